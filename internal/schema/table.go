@@ -29,6 +29,14 @@ type Table struct {
 	FlushSize int64
 	// MaxCellSize is the largest cell in bytes; zero is no limit.
 	MaxCellSize int
+	// AutoSplit is whether regions split by themselves as they grow. SplitEnabled also covers splits on request.
+	AutoSplit bool
+
+	// splitPrefix and splitDelimiter keep rows together: see SplitPoint.
+	splitPrefix    int
+	splitDelimiter []byte
+	// unreadable is the first attribute, of the table or a family, whose value made no sense.
+	unreadable error
 }
 
 // Family returns the family with that name, or nil.
@@ -38,6 +46,16 @@ func (t *Table) Family(name []byte) *Family {
 		return nil
 	}
 	return t.Families[at]
+}
+
+// SplitPoint shortens a proposed split point as the table's policy asks, so that rows with one prefix stay in one region.
+func (t *Table) SplitPoint(row []byte) []byte {
+	if len(t.splitDelimiter) > 0 {
+		row, _, _ = bytes.Cut(row, t.splitDelimiter)
+	} else if t.splitPrefix > 0 {
+		row = row[:min(len(row), t.splitPrefix)]
+	}
+	return row
 }
 
 // Family is a column family's descriptor. The settings are read from its attributes, and its table's, by NewTable.
@@ -62,6 +80,8 @@ type Family struct {
 	Encoding    Encoding
 	BlockCache  bool
 	InMemory    bool
+	// BloomPrefixLength is how many bytes of the row a BloomRowPrefix filter is keyed by.
+	BloomPrefixLength int
 
 	// MinFilesToCompact is the number of files at which a minor compaction starts; zero leaves it to the node.
 	MinFilesToCompact int
