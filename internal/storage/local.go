@@ -58,6 +58,20 @@ func (l *Local) CreateLog(name string) (Writer, error) {
 	return &localLog{localWriter: w}, nil
 }
 
+// Seal implements FS. A killed process can leave bytes that are readable but not yet on the disk.
+func (l *Local) Seal(name string) error {
+	full, err := l.path(name)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(full, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	w := localWriter{File: file, store: l, unsyncedName: name}
+	return errors.Join(w.Sync(), w.Close())
+}
+
 // Open implements FS.
 func (l *Local) Open(name string) (Reader, error) {
 	full, err := l.path(name)

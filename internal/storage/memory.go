@@ -31,6 +31,12 @@ func (m *Memory) Create(name string) (Writer, error) {
 // CreateLog implements FS.
 func (m *Memory) CreateLog(name string) (Writer, error) { return m.Create(name) }
 
+// Seal implements FS.
+func (m *Memory) Seal(name string) error {
+	_, err := m.Open(name)
+	return err
+}
+
 // Open implements FS.
 func (m *Memory) Open(name string) (Reader, error) {
 	m.mu.Lock()

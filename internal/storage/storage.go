@@ -10,6 +10,8 @@ type FS interface {
 	Create(name string) (Writer, error)
 	// CreateLog is Create for a file that is synced after each small write. Zero bytes may follow what was written.
 	CreateLog(name string) (Writer, error)
+	// Seal fences the log file of a writer that has gone: what can be read from it afterwards is durable and final.
+	Seal(name string) error
 	// Open returns a reader of the file as long as it is now.
 	Open(name string) (Reader, error)
 	// Remove deletes a file. A crash may bring it back.
