@@ -56,7 +56,7 @@ type Query struct {
 
 // NewQuery returns HBase's defaults: the newest version of every column.
 func NewQuery() Query {
-	return Query{Time: AllTime, MaxVersions: 1, StoreLimit: -1, CacheBlocks: true}
+	return Query{Time: AllTime, MaxVersions: 1, StoreLimit: -1, CacheBlocks: true, OnDemandFamilies: true}
 }
 
 // Get reads one row.
