@@ -61,14 +61,23 @@ func FromTable(table *schema.Table) *TableSchema {
 	return message
 }
 
+// Schema returns the descriptor, which has not been checked.
+func (x *TableSchema) Schema() *schema.Table {
+	var families []*schema.Family
+	for _, family := range x.GetColumnFamilies() {
+		families = append(families, family.Schema())
+	}
+	return schema.NewTable(x.GetTableName().Schema(), BytesAttributes(x.GetAttributes()), StringAttributes(x.GetConfiguration()), families...)
+}
+
 // FromFamily returns the message for a family's descriptor.
 func FromFamily(family *schema.Family) *ColumnFamilySchema {
 	return &ColumnFamilySchema{Name: append([]byte{}, family.Name...), Attributes: BytesPairs(family.Attributes), Configuration: StringPairs(family.Configuration)}
 }
 
-// Schema returns the family's name and attributes. Its settings are read by schema.NewTable.
+// Schema returns the descriptor, which has not been checked.
 func (x *ColumnFamilySchema) Schema() *schema.Family {
-	return &schema.Family{Name: x.GetName(), Attributes: BytesAttributes(x.GetAttributes()), Configuration: StringAttributes(x.GetConfiguration())}
+	return schema.NewFamily(string(x.GetName()), BytesAttributes(x.GetAttributes()), StringAttributes(x.GetConfiguration()))
 }
 
 // BytesPairs lists attributes in the order of their keys.
