@@ -68,6 +68,7 @@ func (t *Table) readSettings() {
 	t.MaxFileSize = max(0, r.number(64, 0, maxFileSizeKeys...))
 	t.FlushSize = max(0, r.number(64, 0, flushSizeKeys...))
 	t.MaxCellSize = int(max(0, r.number(64, DefaultMaxCellSize, "hbase.server.keyvalue.maxsize")))
+	t.MaxRowSize = max(0, r.number(64, 0, "hbase.table.max.rowsize"))
 
 	policy := t.splitPolicy()
 	t.AutoSplit = t.SplitEnabled && policy != "DisabledRegionSplitPolicy"

@@ -29,6 +29,8 @@ type Table struct {
 	FlushSize int64
 	// MaxCellSize is the largest cell in bytes; zero is no limit.
 	MaxCellSize int
+	// MaxRowSize is the largest row that is returned whole, in bytes; zero is the default of 1 GiB.
+	MaxRowSize int64
 	// AutoSplit is whether regions split by themselves as they grow. SplitEnabled also covers splits on request.
 	AutoSplit bool
 
