@@ -24,7 +24,7 @@
 //     A table goes away, or changes its id, only while it is disabled.
 //
 // A node's own splits and merges do not change a table's Version, so it must not apply a State that is older
-// than its last one. It splits by itself when state.On(SplitSwitch) and the descriptor's AutoSplit allow.
+// than its last one. It splits by itself when state.On(SplitSwitch) and the descriptor's SplitEnabled allow.
 // While [Table.Snapshotting] is set, each flush that starts covers all of a region's families.
 //
 // # Large changes

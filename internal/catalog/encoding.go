@@ -102,6 +102,9 @@ func (r *Region) encode() proto.Message {
 		Id: r.ID, Set: r.Set, Table: encodeName(r.Info.Table), Start: r.Info.Start, End: r.Info.End,
 		Created: r.Info.Created, Owner: r.Owner, Stores: map[uint64]*catalogpb.Store{},
 	}
+	for _, parent := range r.MergedFrom {
+		m.MergedFrom = append(m.MergedFrom, &catalogpb.Region{Start: parent.Start, End: parent.End, Created: parent.Created})
+	}
 	for family, store := range r.Stores {
 		encoded := &catalogpb.Store{Flushed: store.Flushed}
 		for _, f := range store.Files {
@@ -118,7 +121,10 @@ func (r *Region) encode() proto.Message {
 func decodeRegion(m *catalogpb.Region) *Region {
 	r := &Region{
 		ID: m.Id, Set: m.Set, Owner: m.Owner, Stores: make(map[uint64]schema.Store, len(m.Stores)),
-		Info: schema.Region{Table: decodeName(m.Table), Range: cell.Range{Start: m.Start, End: m.End}, Created: m.Created},
+		Info: decodeInfo(m.Table, m),
+	}
+	for _, parent := range m.MergedFrom {
+		r.MergedFrom = append(r.MergedFrom, decodeInfo(m.Table, parent))
 	}
 	for family, encoded := range m.Stores {
 		store := schema.Store{Flushed: encoded.GetFlushed()}
@@ -131,6 +137,10 @@ func decodeRegion(m *catalogpb.Region) *Region {
 		r.Stores[family] = store
 	}
 	return r
+}
+
+func decodeInfo(table *catalogpb.TableName, m *catalogpb.Region) schema.Region {
+	return schema.Region{Table: decodeName(table), Range: cell.Range{Start: m.Start, End: m.End}, Created: m.Created}
 }
 
 func (n *Snapshot) encode() proto.Message { return encodeSnapshot(n) }

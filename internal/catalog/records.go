@@ -64,6 +64,8 @@ type Region struct {
 	Owner string
 	// Stores is keyed by family id. A family that was never flushed has no entry.
 	Stores map[uint64]schema.Store
+	// MergedFrom lists the regions that this one was merged from, until its files first change. hbase:meta shows them.
+	MergedFrom []schema.Region
 }
 
 // MaxSeq returns the highest sequence number in the region's stores. The region must open above it.
@@ -90,7 +92,7 @@ type Snapshot struct {
 	Created int64
 	// TTLSeconds is how long the snapshot is kept; zero or less is for ever.
 	TTLSeconds int64
-	// MaxFileSize, if positive, replaces the descriptor's in a clone or a restored table.
+	// MaxFileSize is the MAX_FILESIZE that the request named, if it is positive.
 	MaxFileSize int64
 }
 

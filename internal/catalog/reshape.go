@@ -57,7 +57,7 @@ func (s *Session) Merge(ids []uint64, now time.Time) (*Region, error) {
 		case parent.Set != merged.Set || len(merged.Info.End) == 0 || !bytes.Equal(merged.Info.End, parent.Info.Start):
 			return nil, op.Errorf(op.MergeRegion, "regions %s and %s are not adjacent", parents[i-1].Info.EncodedName(), parent.Info.EncodedName())
 		}
-		merged.Info.End = parent.Info.End
+		merged.Info.End, merged.MergedFrom = parent.Info.End, append(merged.MergedFrom, parent.Info)
 		for family, store := range parent.Stores {
 			// Each entry is kept to its region's rows, so that the wider region shows no more of a file than before.
 			added := StoreChange{Add: narrowedFiles(store.Files, parent.Info.Range, keepShare), Flushed: store.Flushed}
@@ -89,6 +89,9 @@ func (s *Session) replace(parents, children []*Region, now time.Time) error {
 		}
 		for _, child := range children {
 			child.ID, child.Info.Created, child.Stores = tx.NewID(), created, liveStores(child, table.Schema)
+			if err := child.Info.Check(); err != nil {
+				return op.Errorf(op.DoNotRetry, "%w", err)
+			}
 			tx.Put(child)
 		}
 		return nil
@@ -109,7 +112,7 @@ func sameFiles(current, seen map[uint64]schema.Store) bool {
 // narrowed returns a copy of the region for some of its rows.
 func (r *Region) narrowed(rows cell.Range, measure Measure) *Region {
 	part := *r
-	part.Info.Range = rows
+	part.Info.Range, part.MergedFrom = rows, nil
 	part.Stores = make(map[uint64]schema.Store, len(r.Stores))
 	for family, store := range r.Stores {
 		part.Stores[family] = schema.Store{Files: narrowedFiles(store.Files, rows, measure), Flushed: store.Flushed}

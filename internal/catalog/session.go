@@ -148,7 +148,7 @@ func (s *Session) ChangeStores(id uint64, changes ...StoreChange) error {
 			return nil
 		}
 		changed := *region
-		changed.Stores = liveStores(region, table.Schema)
+		changed.Stores, changed.MergedFrom = liveStores(region, table.Schema), nil
 		for _, change := range changes {
 			if hasFamily(table.Schema, change.Family) {
 				store, err := change.apply(changed.Stores[change.Family])

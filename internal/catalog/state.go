@@ -81,8 +81,8 @@ func (s *State) Tables() iter.Seq[*Table] { return s.tables.withPrefix("") }
 // TableFrom returns the first table whose name, as a string, is at or after name.
 func (s *State) TableFrom(name string) *Table { return s.tables.ceiling(name) }
 
-// TableUpTo returns the last table whose name, as a string, is at or before name.
-func (s *State) TableUpTo(name string) *Table { return s.tables.floor(name) }
+// TableBefore returns the last table whose name, as a string, is before name.
+func (s *State) TableBefore(name string) *Table { return s.tables.before(name) }
 
 // Region finds a region by id.
 func (s *State) Region(id uint64) *Region { return s.regionsByID.get(idKey(id)) }
@@ -102,18 +102,24 @@ func (s *State) Regions(set uint64) iter.Seq[*Region] { return s.regions.withPre
 
 // RegionAt returns the region of a table or a snapshot that holds the row.
 func (s *State) RegionAt(set uint64, row []byte) *Region {
-	if region := s.regions.floor(idKey(set) + string(row)); region != nil && region.Set == set {
-		return region
-	}
-	return nil
+	return inSet(set, s.regions.floor(idKey(set)+string(row)))
 }
 
 // RegionBefore returns the last region of the set that starts before a row.
 func (s *State) RegionBefore(set uint64, row []byte) *Region {
-	if region := s.regions.before(idKey(set) + string(row)); region != nil && region.Set == set {
-		return region
+	return inSet(set, s.regions.before(idKey(set)+string(row)))
+}
+
+// LastRegion returns the region of the set that holds the last rows.
+func (s *State) LastRegion(set uint64) *Region {
+	return inSet(set, s.regions.before(idKey(set+1)))
+}
+
+func inSet(set uint64, region *Region) *Region {
+	if region == nil || region.Set != set {
+		return nil
 	}
-	return nil
+	return region
 }
 
 // Owners yields the nodes that own regions of a table, and how many each.
@@ -149,6 +155,9 @@ func (s *State) ProcedureWithNonce(nonce op.Nonce) *Procedure { return s.nonces.
 
 // Procedures yields the procedures, oldest first.
 func (s *State) Procedures() iter.Seq[*Procedure] { return s.procedures.withPrefix("") }
+
+// ProcedureCount returns the number of procedures, running or finished.
+func (s *State) ProcedureCount() int { return s.procedures.Len() }
 
 // Order finds an order that is waiting or has failed.
 func (s *State) Order(id uint64) *Order { return s.orders.get(idKey(id)) }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -45,6 +46,19 @@ func (t *Table) WithFamilies(families ...*Family) *Table {
 	return NewTable(t.Name, t.Attributes, t.Configuration, families...)
 }
 
+// WithAttribute returns the table with one attribute set.
+func (t *Table) WithAttribute(key, value string) *Table {
+	return NewTable(t.Name, t.Attributes.With(key, value), t.Configuration, t.Families...)
+}
+
+// With returns a copy with one key set.
+func (a Attributes) With(key, value string) Attributes {
+	changed := make(Attributes, len(a)+1)
+	maps.Copy(changed, a)
+	changed[key] = value
+	return changed
+}
+
 // WithName returns the table under another name.
 func (t *Table) WithName(name TableName) *Table {
 	renamed := *t
@@ -62,7 +76,6 @@ func (t *Table) readSettings() {
 	r := &reader{layers: []Attributes{t.Configuration, t.Attributes}}
 	t.ReadOnly = r.flag(false, "READONLY")
 	t.CompactionEnabled = r.flag(true, "COMPACTION_ENABLED")
-	t.SplitEnabled = r.flag(true, "SPLIT_ENABLED")
 	t.MergeEnabled = r.flag(true, "MERGE_ENABLED")
 	t.Durability = choice(r, durabilityNames, uint8(0), "DURABILITY")
 	t.MaxFileSize = max(0, r.number(64, 0, maxFileSizeKeys...))
@@ -71,7 +84,7 @@ func (t *Table) readSettings() {
 	t.MaxRowSize = max(0, r.number(64, 0, "hbase.table.max.rowsize"))
 
 	policy := t.splitPolicy()
-	t.AutoSplit = t.SplitEnabled && policy != "DisabledRegionSplitPolicy"
+	t.SplitEnabled = r.flag(true, "SPLIT_ENABLED") && policy != "DisabledRegionSplitPolicy"
 	restriction, _ := r.text("hbase.regionserver.region.split_restriction.type")
 	switch {
 	case policy == "KeyPrefixRegionSplitPolicy":

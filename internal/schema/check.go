@@ -58,6 +58,32 @@ func CheckFamilyName(name []byte) error {
 	return nil
 }
 
+// Check reports a start key that makes the region's name too long to be a row of hbase:meta.
+func (r Region) Check() error {
+	if excess := len(r.Name()) - cell.MaxRowLength; excess > 0 {
+		return fmt.Errorf("a split key of %d bytes is too long: in this table it may have %d", len(r.Start), len(r.Start)-excess)
+	}
+	return nil
+}
+
+// maxAttributeBytes bounds a descriptor, which is one record of the catalog.
+const maxAttributeBytes = 512 << 10
+
+// CheckSize reports attributes that are too large for one descriptor. Each map counts as 64 bytes more.
+func CheckSize(all ...Attributes) error {
+	size := 0
+	for _, attributes := range all {
+		size += 64
+		for key, value := range attributes {
+			size += len(key) + len(value) + 8
+		}
+	}
+	if size > maxAttributeBytes {
+		return fmt.Errorf("the descriptor has about %d bytes, and the limit is %d", size, maxAttributeBytes)
+	}
+	return nil
+}
+
 const sanityChecksKey = "hbase.table.sanity.checks"
 
 // Check reports why a table must not have this descriptor: it is malformed, it asks for something
@@ -66,7 +92,9 @@ func (t *Table) Check() error {
 	if err := cmp.Or(t.Name.Check(), t.unreadable, t.checkSupported()); err != nil {
 		return err
 	}
+	all := []Attributes{t.Attributes, t.Configuration}
 	for i, family := range t.Families {
+		all = append(all, family.Attributes, family.Configuration)
 		if i > 0 && bytes.Equal(family.Name, t.Families[i-1].Name) {
 			return fmt.Errorf("column family %s is given twice", family.Name)
 		}
@@ -78,7 +106,7 @@ func (t *Table) Check() error {
 	if err := t.checkSanity(r); err != nil && r.flag(true, sanityChecksKey) {
 		return fmt.Errorf("%w. Set %s to false in the table descriptor to bypass sanity checks", err, sanityChecksKey)
 	}
-	return nil
+	return CheckSize(all...)
 }
 
 func (t *Table) checkSupported() error {

@@ -31,8 +31,6 @@ type Table struct {
 	MaxCellSize int
 	// MaxRowSize is the largest row that is returned whole, in bytes; zero is the default of 1 GiB.
 	MaxRowSize int64
-	// AutoSplit is whether regions split by themselves as they grow. SplitEnabled also covers splits on request.
-	AutoSplit bool
 
 	// splitPrefix and splitDelimiter keep rows together: see SplitPoint.
 	splitPrefix    int

@@ -682,7 +682,9 @@ type Region struct {
 	Created int64                  `protobuf:"varint,6,opt,name=created,proto3" json:"created,omitempty"`
 	Owner   string                 `protobuf:"bytes,7,opt,name=owner,proto3" json:"owner,omitempty"`
 	// By family id.
-	Stores        map[uint64]*Store `protobuf:"bytes,8,rep,name=stores,proto3" json:"stores,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Stores map[uint64]*Store `protobuf:"bytes,8,rep,name=stores,proto3" json:"stores,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// These have only start, end and created.
+	MergedFrom    []*Region `protobuf:"bytes,9,rep,name=merged_from,json=mergedFrom,proto3" json:"merged_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -769,6 +771,13 @@ func (x *Region) GetOwner() string {
 func (x *Region) GetStores() map[uint64]*Store {
 	if x != nil {
 		return x.Stores
+	}
+	return nil
+}
+
+func (x *Region) GetMergedFrom() []*Region {
+	if x != nil {
+		return x.MergedFrom
 	}
 	return nil
 }
@@ -1562,7 +1571,7 @@ const file_catalogpb_catalog_proto_rawDesc = "" +
 	"\x05major\x18\t \x01(\bR\x05major\"L\n" +
 	"\x05Store\x12)\n" +
 	"\x05files\x18\x01 \x03(\v2\x13.minke.catalog.FileR\x05files\x12\x18\n" +
-	"\aflushed\x18\x02 \x01(\x04R\aflushed\"\xbe\x02\n" +
+	"\aflushed\x18\x02 \x01(\x04R\aflushed\"\xf6\x02\n" +
 	"\x06Region\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x10\n" +
 	"\x03set\x18\x02 \x01(\x04R\x03set\x12.\n" +
@@ -1571,7 +1580,9 @@ const file_catalogpb_catalog_proto_rawDesc = "" +
 	"\x03end\x18\x05 \x01(\fR\x03end\x12\x18\n" +
 	"\acreated\x18\x06 \x01(\x03R\acreated\x12\x14\n" +
 	"\x05owner\x18\a \x01(\tR\x05owner\x129\n" +
-	"\x06stores\x18\b \x03(\v2!.minke.catalog.Region.StoresEntryR\x06stores\x1aO\n" +
+	"\x06stores\x18\b \x03(\v2!.minke.catalog.Region.StoresEntryR\x06stores\x126\n" +
+	"\vmerged_from\x18\t \x03(\v2\x15.minke.catalog.RegionR\n" +
+	"mergedFrom\x1aO\n" +
 	"\vStoresEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x04R\x03key\x12*\n" +
 	"\x05value\x18\x02 \x01(\v2\x14.minke.catalog.StoreR\x05value:\x028\x01\"\xea\x01\n" +
@@ -1685,18 +1696,19 @@ var file_catalogpb_catalog_proto_depIdxs = []int32{
 	8,  // 8: minke.catalog.Store.files:type_name -> minke.catalog.File
 	5,  // 9: minke.catalog.Region.table:type_name -> minke.catalog.TableName
 	20, // 10: minke.catalog.Region.stores:type_name -> minke.catalog.Region.StoresEntry
-	6,  // 11: minke.catalog.Snapshot.schema:type_name -> minke.catalog.Descriptor
-	5,  // 12: minke.catalog.Procedure.table:type_name -> minke.catalog.TableName
-	11, // 13: minke.catalog.Procedure.snapshot:type_name -> minke.catalog.Snapshot
-	12, // 14: minke.catalog.Procedure.failure:type_name -> minke.catalog.Failure
-	12, // 15: minke.catalog.Order.failure:type_name -> minke.catalog.Failure
-	21, // 16: minke.catalog.Commit.changes:type_name -> minke.catalog.Commit.Change
-	9,  // 17: minke.catalog.Region.StoresEntry.value:type_name -> minke.catalog.Store
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	10, // 11: minke.catalog.Region.merged_from:type_name -> minke.catalog.Region
+	6,  // 12: minke.catalog.Snapshot.schema:type_name -> minke.catalog.Descriptor
+	5,  // 13: minke.catalog.Procedure.table:type_name -> minke.catalog.TableName
+	11, // 14: minke.catalog.Procedure.snapshot:type_name -> minke.catalog.Snapshot
+	12, // 15: minke.catalog.Procedure.failure:type_name -> minke.catalog.Failure
+	12, // 16: minke.catalog.Order.failure:type_name -> minke.catalog.Failure
+	21, // 17: minke.catalog.Commit.changes:type_name -> minke.catalog.Commit.Change
+	9,  // 18: minke.catalog.Region.StoresEntry.value:type_name -> minke.catalog.Store
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_catalogpb_catalog_proto_init() }

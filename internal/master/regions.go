@@ -1,0 +1,160 @@
+package master
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/minkedb/minke/internal/catalog"
+	"github.com/minkedb/minke/internal/cell"
+	"github.com/minkedb/minke/internal/op"
+	"github.com/minkedb/minke/internal/schema"
+)
+
+// FindRegion returns a region of a table or a system table by its full or encoded name, or HBase's error for a missing one.
+func FindRegion(state *catalog.State, name op.RegionName) (*catalog.Region, error) {
+	if region := state.RegionNamed(name); region != nil {
+		return region, nil
+	}
+	if view := SystemTableOf(name); view != nil {
+		return view.Region, nil
+	}
+	return nil, op.Errorf(op.UnknownRegion, "%s", cell.Printable(name))
+}
+
+// submitForRegion starts a procedure on a region of an enabled table. begin gets both as they are in the table's turn.
+func (m *Master) submitForRegion(request Request, kind string, name op.RegionName,
+	begin func(*run, *catalog.Tx, catalog.Table, *catalog.Region) error,
+) (*catalog.Procedure, error) {
+	state := m.catalog.State()
+	var tableName schema.TableName
+	// A repeated request may name a region that its first try has replaced.
+	if seen, err := FindRegion(state, name); err == nil {
+		tableName = seen.Info.Table
+	} else if state.ProcedureWithNonce(request.Nonce) == nil {
+		return nil, err
+	}
+	return m.submit(request, job{kind: kind, table: tableName, begin: func(r *run, tx *catalog.Tx) error {
+		region, err := FindRegion(tx.State, name)
+		if err != nil {
+			return err
+		}
+		table, err := inState(tx.State, tableName, catalog.Enabled)
+		if err != nil {
+			return err
+		}
+		return begin(r, tx, table, region)
+	}})
+}
+
+func checkOpen(table *catalog.Table, region *catalog.Region, class op.Class) error {
+	if !table.Serves(region.ID) {
+		return op.Errorf(class, "%s is not OPEN; state=CLOSED", region.Info.EncodedName())
+	}
+	return nil
+}
+
+// Split divides a region at a row or, without one, in the middle.
+func (m *Master) Split(request Request, name op.RegionName, at []byte) (*catalog.Procedure, error) {
+	return m.submitForRegion(request, "SplitTableRegion", name, func(r *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
+		point := table.Schema.SplitPoint(at)
+		switch shown := cell.Printable(region.Info.Name()); {
+		case !tx.On(catalog.SplitSwitch):
+			return op.Errorf(op.DoNotRetry, "Split region %s failed due to split switch off", shown)
+		case !table.Schema.SplitEnabled:
+			return op.Errorf(op.DoNotRetry, "Split region %s failed as region split is disabled for the table", shown)
+		case len(at) > 0 && bytes.Equal(point, region.Info.Start):
+			return op.Errorf(op.DoNotRetry, "Split row is equal to startkey: %s", cell.Printable(point))
+		case len(at) > 0 && !region.Info.Contains(point):
+			return op.Errorf(op.DoNotRetry, "Split row is not inside region key range splitKey:%s region: %s", cell.Printable(point), shown)
+		}
+		r.order(tx, catalog.Order{Kind: catalog.Split, Node: region.Owner, Table: table.ID, Regions: []uint64{region.ID}, At: point})
+		return checkOpen(&table, region, op.DoNotRetryRegion)
+	})
+}
+
+// Merge joins adjacent regions of one table, given in any order.
+func (m *Master) Merge(request Request, names []op.RegionName) (*catalog.Procedure, error) {
+	if len(names) < 2 || len(names) > catalog.MaxMergedRegions {
+		return nil, op.Errorf(op.MergeRegion, "a merge takes 2 to %d regions, not %d", catalog.MaxMergedRegions, len(names))
+	}
+	return m.submitForRegion(request, "MergeTableRegions", names[0], func(r *run, tx *catalog.Tx, table catalog.Table, first *catalog.Region) error {
+		if !tx.On(catalog.MergeSwitch) {
+			return op.Errorf(op.DoNotRetry, "Merge of %s failed because merge switch is off", first.Info.EncodedName())
+		}
+		if !table.Schema.MergeEnabled {
+			return op.Errorf(op.DoNotRetry, "Merge of %s failed as region merge is disabled for the table", first.Info.EncodedName())
+		}
+		ids, err := adjacent(tx.State, &table, names)
+		r.order(tx, catalog.Order{Kind: catalog.Merge, Node: first.Owner, Table: table.ID, Regions: ids})
+		return err
+	})
+}
+
+// adjacent returns the ids of open regions of a table in key order, if they leave no gap.
+func adjacent(state *catalog.State, table *catalog.Table, names []op.RegionName) ([]uint64, error) {
+	regions := make([]*catalog.Region, len(names))
+	for i, name := range names {
+		region, err := FindRegion(state, name)
+		if err != nil {
+			return nil, err
+		}
+		if region.Set != table.ID {
+			return nil, op.Errorf(op.MergeRegion, "Can't merge regions from different tables: %s, %s", table.Schema.Name, region.Info.Table)
+		}
+		if err := checkOpen(table, region, op.MergeRegion); err != nil {
+			return nil, err
+		}
+		regions[i] = region
+	}
+	slices.SortFunc(regions, func(a, b *catalog.Region) int { return bytes.Compare(a.Info.Start, b.Info.Start) })
+	ids := []uint64{regions[0].ID}
+	for i, region := range regions[1:] {
+		switch previous := regions[i]; {
+		case previous == region:
+			return nil, op.Errorf(op.MergeRegion, "Duplicate regions specified; cannot merge a region to itself: %s", region.Info.EncodedName())
+		case !bytes.Equal(previous.Info.End, region.Info.Start):
+			return nil, op.Errorf(op.MergeRegion, "Unable to merge non-adjacent regions '%s', '%s'", previous.Info.EncodedName(), region.Info.EncodedName())
+		}
+		ids = append(ids, region.ID)
+	}
+	return ids, nil
+}
+
+// TruncateRegion empties a region. It keeps its name, and takes a new id so that its log records are left behind.
+func (m *Master) TruncateRegion(request Request, name op.RegionName) (*catalog.Procedure, error) {
+	return m.submitForRegion(request, "TruncateRegion", name, func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
+		tx.Delete(region)
+		tx.Put(&catalog.Region{ID: tx.NewID(), Set: region.Set, Info: region.Info, Owner: region.Owner})
+		table.Offline = withoutID(table.Offline, region.ID)
+		publish(tx, table)
+		return nil
+	})
+}
+
+// Assign opens a region that Unassign closed.
+func (m *Master) Assign(request Request, name op.RegionName) (*catalog.Procedure, error) {
+	return m.submitForRegion(request, "TransitRegionState", name, func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
+		if table.Serves(region.ID) {
+			return op.Errorf(op.DoNotRetryRegion, "Unexpected state for state=OPEN, table=%s, region=%s", table.Schema.Name, region.Info.EncodedName())
+		}
+		table.Offline = withoutID(table.Offline, region.ID)
+		publish(tx, table)
+		return nil
+	})
+}
+
+// Unassign flushes and closes a region, until it is assigned or its table is next enabled.
+func (m *Master) Unassign(request Request, name op.RegionName) (*catalog.Procedure, error) {
+	return m.submitForRegion(request, "TransitRegionState", name, func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
+		if err := checkOpen(&table, region, op.DoNotRetryRegion); err != nil {
+			return err
+		}
+		table.Offline = append(slices.Clone(table.Offline), region.ID)
+		publish(tx, table)
+		return nil
+	})
+}
+
+func withoutID(ids []uint64, id uint64) []uint64 {
+	return slices.DeleteFunc(slices.Clone(ids), func(other uint64) bool { return other == id })
+}
