@@ -8,7 +8,7 @@ import (
 )
 
 // blockOverhead is what a cached block costs on the Go heap: its handle and its place in the tables.
-const blockOverhead = 192
+const blockOverhead = 144
 
 // Block is a counted reference to slab memory, cached or not. Its maker fills it; once it is
 // shared it is read-only. The bytes stay valid until the holder's Release, even if it is evicted.
@@ -16,8 +16,9 @@ type Block struct {
 	data []byte
 	refs atomic.Int32
 
-	key  Key
-	hits atomic.Int32 // counted up to maxHits, and spent by eviction passes
+	key          Key
+	hits         atomic.Int32 // counted up to maxHits, and spent by eviction passes
+	nextInBucket *Block       // guarded by the shard's lock
 
 	// Guarded by Cache.mu.
 	queue                  *queue

@@ -31,8 +31,6 @@ const (
 	High
 )
 
-const shardBits = 7
-
 // Cache is safe for concurrent use. A hit takes one shard's lock; changes also take the cache's.
 type Cache struct {
 	shards   [1 << shardBits]shard
@@ -42,13 +40,6 @@ type Cache struct {
 	policy    policy
 	files     map[uint64]*Block // the head of each file's list
 	evictions int64
-}
-
-type shard struct {
-	mu           sync.Mutex
-	blocks       map[Key]*Block
-	hits, misses int64
-	_            [32]byte // a cache line each
 }
 
 // New returns an empty cache that holds at most capacity bytes. With none, it keeps nothing.
@@ -65,7 +56,7 @@ func (c *Cache) shard(key Key) *shard { return &c.shards[key.hash()>>(64-shardBi
 func (c *Cache) Get(key Key) *Block {
 	s := c.shard(key)
 	s.mu.Lock()
-	b := s.blocks[key]
+	b := s.find(key)
 	if b == nil {
 		s.misses++
 	} else {
@@ -84,7 +75,7 @@ func (c *Cache) Peek(key Key) *Block {
 	s := c.shard(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	b := s.blocks[key]
+	b := s.find(key)
 	if b != nil {
 		b.Retain()
 	}
@@ -158,16 +149,13 @@ func (c *Cache) publish(key Key, b *Block) bool {
 	s := c.shard(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.blocks[key] != nil {
+	if s.find(key) != nil {
 		return false
-	}
-	if s.blocks == nil {
-		s.blocks = map[Key]*Block{}
 	}
 	b.Retain()
 	b.key = key
 	b.hits.Store(0)
-	s.blocks[key] = b
+	s.add(b)
 	if b.nextInFile = c.files[key.File]; b.nextInFile != nil {
 		b.nextInFile.prevInFile = b
 	}
@@ -183,7 +171,7 @@ func (c *Cache) evict() {
 func (c *Cache) remove(b *Block) {
 	s := c.shard(b.key)
 	s.mu.Lock()
-	delete(s.blocks, b.key)
+	s.remove(b)
 	s.mu.Unlock()
 	b.queue.remove(b)
 	if b.nextInFile != nil {

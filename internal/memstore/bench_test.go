@@ -57,8 +57,8 @@ func BenchmarkMillionRows(b *testing.B) {
 	b.Run("next cell", func(b *testing.B) {
 		it := m.Iterator()
 		defer it.Close()
-		for e := (cell.Entry{}); b.Loop(); e = it.Next() {
-			if e.KV == nil {
+		for more := false; b.Loop(); more = it.Next().KV != nil {
+			if !more {
 				it.Seek(cell.FirstOnRow(nil, nil))
 			}
 		}

@@ -62,7 +62,8 @@ func (it *Iterator) Seek(key cell.Key) cell.Entry {
 	if !it.seekRow(key.Row()) {
 		return it.startRow()
 	}
-	var e cell.Entry
+	var c cell.KV
+	var seq uint64
 	switch order := bytes.Compare(key.Family(), it.store.family); {
 	case order < 0:
 		return it.startRow()
@@ -70,15 +71,14 @@ func (it *Iterator) Seek(key cell.Key) cell.Entry {
 		return it.NextRow()
 	case it.row.folded():
 		it.sortKey = appendSortKey(it.sortKey[:0], key)
-		e = it.seekFolded(it.sortKey)
+		c, seq = it.seekFolded(it.sortKey)
 	default:
-		e = it.runs.seek(it.row, key)
+		c, seq = it.runs.seek(it.row, key)
 	}
-	if e.KV == nil {
+	if c == nil {
 		return it.NextRow()
 	}
-	e.NewRow = true
-	return e
+	return cell.Entry{KV: c, Seq: seq, NewRow: true}
 }
 
 // seekRow makes the first row at or after row the current one, and reports whether it is that row.
@@ -142,37 +142,44 @@ func (it *Iterator) SeekRowBefore(row []byte) cell.Entry {
 
 // Next moves to the next cell.
 func (it *Iterator) Next() cell.Entry {
-	var e cell.Entry
+	var c cell.KV
+	var seq uint64
 	if it.row.folded() {
-		e = it.nextFolded()
+		c, seq = it.nextFolded()
 	} else {
-		e = it.runs.next()
+		c, seq = it.runs.next()
 	}
-	if e.KV == nil {
-		return it.NextRow()
+	rowEnded := c == nil
+	if rowEnded {
+		it.row = it.rows.next(&it.store.mu)
+		c, seq = it.firstCell()
 	}
-	return e
+	return cell.Entry{KV: c, Seq: seq, NewRow: rowEnded}
 }
 
 // NextRow moves to the first cell of the next row.
 func (it *Iterator) NextRow() cell.Entry {
 	it.row = it.rows.next(&it.store.mu)
-	return it.startRow()
+	c, seq := it.firstCell()
+	return cell.Entry{KV: c, Seq: seq, NewRow: true}
 }
 
-func (it *Iterator) startRow() (e cell.Entry) {
+func (it *Iterator) startRow() cell.Entry {
+	c, seq := it.firstCell()
+	return cell.Entry{KV: c, Seq: seq, NewRow: true}
+}
+
+func (it *Iterator) firstCell() (cell.KV, uint64) {
 	switch {
 	case it.row == nil:
+		return nil, 0
 	case it.row.folded():
-		e = it.seekFolded(nil)
-	default:
-		e = it.runs.seek(it.row, nil)
+		return it.seekFolded(nil)
 	}
-	e.NewRow = true
-	return e
+	return it.runs.seek(it.row, nil)
 }
 
-func (it *Iterator) seekFolded(sortKey []byte) cell.Entry {
+func (it *Iterator) seekFolded(sortKey []byte) (cell.KV, uint64) {
 	var p path
 	it.store.mu.RLock()
 	p.find(it.row.link, sortKey)
@@ -181,12 +188,12 @@ func (it *Iterator) seekFolded(sortKey []byte) cell.Entry {
 	return it.nextFolded()
 }
 
-func (it *Iterator) nextFolded() cell.Entry {
+func (it *Iterator) nextFolded() (cell.KV, uint64) {
 	r := it.cells.next(&it.store.mu)
 	if r == nil {
-		return cell.Entry{}
+		return nil, 0
 	}
-	return cell.Entry{KV: r.link.bytes(r.size), Seq: r.seq}
+	return r.link.bytes(r.size), r.seq
 }
 
 // Err returns nil: memory cannot fail.

@@ -6,7 +6,8 @@ import (
 	"github.com/minkedb/minke/internal/cell"
 )
 
-// runMerge merges the runs of one row.
+// runMerge merges the runs of one row. Its moves return a cell, or nil, and its sequence number:
+// a cell.Entry is too large for the compiler to keep in registers, and passing it on is slow.
 type runMerge struct {
 	// The runs that have cells left, sorted so that the last is at the current cell.
 	open  [maxRuns]runCursor
@@ -20,7 +21,7 @@ type runCursor struct {
 }
 
 // seek moves to the first cell at or after key, or with a nil key to the first, in a chain of runs.
-func (m *runMerge) seek(newest *record, key cell.Key) cell.Entry {
+func (m *runMerge) seek(newest *record, key cell.Key) (cell.KV, uint64) {
 	m.count = 0
 	for run := newest; run != nil; run = run.link.record() {
 		if rest := run.seek(key); len(rest) > 0 {
@@ -34,7 +35,7 @@ func (m *runMerge) seek(newest *record, key cell.Key) cell.Entry {
 	return m.current()
 }
 
-func (m *runMerge) next() cell.Entry {
+func (m *runMerge) next() (cell.KV, uint64) {
 	if c := &m.open[m.count-1]; len(c.rest) == 0 {
 		m.count--
 	} else if c.cell, c.rest = c.rest.Cut(); m.count > 1 {
@@ -43,12 +44,12 @@ func (m *runMerge) next() cell.Entry {
 	return m.current()
 }
 
-func (m *runMerge) current() cell.Entry {
+func (m *runMerge) current() (cell.KV, uint64) {
 	if m.count == 0 {
-		return cell.Entry{}
+		return nil, 0
 	}
 	c := &m.open[m.count-1]
-	return cell.Entry{KV: c.cell, Seq: c.run.seq}
+	return c.cell, c.run.seq
 }
 
 // settle moves the last cursor to its place.
