@@ -1,0 +1,373 @@
+package scan
+
+import (
+	"bytes"
+	"math"
+	"time"
+
+	"github.com/minkedb/minke/internal/cell"
+	"github.com/minkedb/minke/internal/filter"
+	"github.com/minkedb/minke/internal/op"
+)
+
+const (
+	// stepsPerCheck is how many cells are judged between looks at the clock, and in all by a read that must not wait.
+	stepsPerCheck = 2048
+	// maxNoWaitBytes is the most that a read which must not wait copies from one family.
+	maxNoWaitBytes = 256 << 10
+	unlimited      = math.MaxInt64
+)
+
+// request is what a reader keeps of its get or scan.
+type request struct {
+	direction
+	supplier Supplier
+	filter   *filter.Tree
+	hooks    filter.Hooks
+
+	start, stop               []byte
+	includeStart, includeStop bool
+	storeLimit, storeOffset   int
+	maxRowSize                int64
+	noWait                    bool
+}
+
+// limits says where a result ends before its row does.
+type limits struct {
+	// cells bounds one result, and weight the sum of all results since the limits were set.
+	cells, weight int64
+	// deadline, unless zero, ends a result between rows and, if the filter allows, within one.
+	deadline time.Time
+}
+
+// progress is the work under the current limits.
+type progress struct {
+	count, weight int64
+	steps         int
+	late          bool
+	metrics       op.ScanMetrics
+}
+
+// reader joins the families of a region into results, and drives the filter.
+type reader struct {
+	request
+	limits limits
+	progress
+	err error
+
+	families []family
+	// The filter decides on a row by its essential families. The others are read only if it passes.
+	essential, onDemand group
+	// ahead is the row in which the essential families stand, or nil once that is beyond the scan.
+	ahead []byte
+	// row is a copy of the last row that was begun.
+	row []byte
+
+	sources []Source
+	spare   cell.Block
+}
+
+// outcome describes the cells that one call of next appended.
+type outcome struct {
+	count int
+	// partial is set if a limit ended the result within its row, and more unless the scan is known to be over.
+	partial, more bool
+}
+
+// begin opens the sources at the start row.
+func (r *reader) begin() error {
+	// An empty row is before all others whether it is included or not.
+	past := !r.includeStart && len(r.start) > 0
+	for i := range r.families {
+		f := &r.families[i]
+		if err := f.open(r.supplier, &r.sources); err != nil {
+			return err
+		}
+		if f.start(r.start, columnStart(nil), past); f.err != nil {
+			return f.err
+		}
+	}
+	r.lookAhead()
+	return nil
+}
+
+// resume opens the sources where they were released.
+func (r *reader) resume() error {
+	for i := range r.families {
+		f := &r.families[i]
+		if len(f.bookmark) == 0 {
+			continue
+		}
+		if err := f.open(r.supplier, &r.sources); err != nil {
+			return err
+		}
+		if f.resume(); f.err != nil {
+			return f.err
+		}
+	}
+	r.lookAhead()
+	return nil
+}
+
+// recycle closes the sources and drops what the reader holds of its caller.
+func (r *reader) recycle() {
+	for i := range r.families {
+		f := &r.families[i]
+		f.close()
+		clear(f.want.Qualifiers)
+		f.want.First, f.want.Last = nil, nil
+	}
+	r.families, r.essential.members, r.onDemand.members = r.families[:0], r.essential.members[:0], r.onDemand.members[:0]
+	r.request, r.err, r.spare = request{}, nil, nil
+}
+
+func (r *reader) setLimits(l limits) {
+	r.limits, r.progress = l, progress{steps: stepsPerCheck}
+}
+
+func (r *reader) lookAhead() {
+	r.ahead = r.essential.findFront()
+	if r.ahead != nil && len(r.stop) > 0 {
+		if order := r.compare(r.ahead, r.stop); order > 0 || order == 0 && !r.includeStop {
+			r.ahead = nil
+		}
+	}
+}
+
+func (r *reader) filterDone() bool { return r.hooks.Has(filter.Finishes) && r.filter.Done() }
+
+func (r *reader) resetFilter() {
+	if r.hooks.Has(filter.Resets) {
+		r.filter.Reset()
+	}
+}
+
+// failure returns what makes the results void.
+func (r *reader) failure() error {
+	if r.err == nil && r.filter != nil {
+		return r.filter.Err()
+	}
+	return r.err
+}
+
+// next appends the cells of the next result, passing over rows that have none. It may append nothing
+// if the scan is over or the deadline has passed.
+func (r *reader) next(out *op.Results) outcome {
+	result := r.findRow(out)
+	if !result.partial {
+		r.resetFilter()
+	}
+	result.more = result.more && !r.filterDone()
+	return result
+}
+
+func (r *reader) findRow(out *op.Results) outcome {
+	begin, weight := len(out.Cells), r.weight
+	for r.ahead != nil && r.err == nil {
+		if r.late {
+			return outcome{more: true}
+		}
+		r.row, r.count = append(r.row[:0], r.ahead...), 0
+		if r.filterDone() || r.hooks.Has(filter.TestsKey) && r.filter.RejectsKey(r.row) {
+			if r.metrics.RowsFiltered++; r.filterDone() {
+				break
+			}
+			r.passOver()
+			continue
+		}
+		cut := r.gather(&r.essential, out)
+		r.lookAhead()
+		if cut && bytes.Equal(r.ahead, r.row) {
+			return outcome{count: int(r.count), partial: true, more: true}
+		}
+		if r.metrics.RowsScanned++; cut {
+			return outcome{count: int(r.count), more: true}
+		}
+		if r.count > 0 && (r.filter == nil || r.completeRow(out, begin)) {
+			return outcome{count: int(r.count), more: r.ahead != nil}
+		}
+		r.metrics.RowsFiltered++
+		out.Cells, r.weight = out.Cells[:begin], weight
+		r.resetFilter()
+	}
+	return outcome{}
+}
+
+// passOver leaves a row whose key was refused. Going forwards the filter still sees its cells, and may seek.
+func (r *reader) passOver() {
+	r.metrics.RowsScanned++
+	for _, f := range r.essential.front {
+		if r.reversed {
+			f.nextRow()
+			r.step()
+		} else {
+			r.readFamily(f, nil)
+		}
+		r.fail(f.err)
+	}
+	r.lookAhead()
+	r.resetFilter()
+}
+
+// gather appends the row's cells in a group, and reports whether a limit was reached.
+func (r *reader) gather(g *group, out *op.Results) bool {
+	for _, f := range g.front {
+		r.readFamily(f, out)
+		if r.fail(f.err); r.err != nil || r.full() || r.cutByTime() {
+			return true
+		}
+	}
+	return false
+}
+
+// completeRow lets the filter decide on a gathered row, adds the families that it did not need,
+// and reports whether any cell is left.
+func (r *reader) completeRow(out *op.Results, begin int) bool {
+	if r.hooks.Has(filter.Trims) {
+		kept := r.filter.Trim(out.Cells[begin:])
+		out.Cells, r.count = out.Cells[:begin+len(kept)], 0
+		for range kept.All() {
+			r.count++
+		}
+	}
+	if r.count > 0 && r.hooks.Has(filter.TestsRow) && r.filter.RejectsRow() {
+		return false
+	}
+	if len(r.onDemand.members) == 0 {
+		return r.count > 0
+	}
+	if r.onDemand.catchUp(r.row) {
+		middle := len(out.Cells)
+		r.gather(&r.onDemand, out)
+		r.metrics.RowsScanned++
+		r.interleave(out.Cells[begin:], middle-begin)
+	}
+	for _, f := range r.onDemand.members {
+		r.fail(f.err)
+	}
+	return r.count > 0
+}
+
+// interleave sorts a row that consists of two sorted runs, which share no family.
+func (r *reader) interleave(row cell.Block, middle int) {
+	r.spare = append(r.spare[:0], row[:middle]...)
+	first, second, sorted := r.spare, row[middle:], row[:0]
+	for len(first) > 0 && len(second) > 0 {
+		a, afterA := first.Cut()
+		b, afterB := second.Cut()
+		if bytes.Compare(a.Family(), b.Family()) < 0 {
+			sorted, first = sorted.Add(a), afterA
+		} else {
+			sorted, second = sorted.Add(b), afterB
+		}
+	}
+	copy(row[len(sorted):], first)
+}
+
+// readFamily judges a family's cells until its row ends or a limit is reached, and appends those that pass.
+// With no out they are dropped, and no limit applies.
+func (r *reader) readFamily(f *family, out *op.Results) {
+	f.enterRow()
+	begin := 0
+	if out != nil {
+		begin = len(out.Cells)
+	}
+	for {
+		// HBase asks this before it notices the end of the row, and the answer ends the family for good.
+		if r.filterDone() {
+			f.finish()
+		}
+		if f.newRow || r.step() && (r.err != nil || out != nil && r.cutByTime()) {
+			return
+		}
+		c := f.top
+		v := f.rules.judge(c.kv, c.seq)
+		if r.filter != nil && v.Includes() {
+			v = f.rules.combine(v, r.filterCell(c.kv))
+		}
+		if v == filter.Seek {
+			f.followHint(r.filter.Hint(c.kv.Key()))
+			continue
+		}
+		if !v.Includes() {
+			f.follow(v)
+			continue
+		}
+		if f.included++; f.included > r.storeOffset {
+			if out != nil && !r.emit(c, out, begin) {
+				return
+			}
+			if r.storeLimit >= 0 && f.included-r.storeOffset >= r.storeLimit {
+				f.nextRow()
+				return
+			}
+		}
+		if f.follow(v); out != nil && r.full() {
+			return
+		}
+	}
+}
+
+func (r *reader) filterCell(c cell.KV) verdict {
+	if r.hooks.Has(filter.TestsCells) {
+		return r.filter.Cell(c)
+	}
+	return filter.Include
+}
+
+// emit appends a cell, and reports whether the family's cells since begin are still of a bearable size.
+func (r *reader) emit(c *cursor, out *op.Results, begin int) bool {
+	kv := c.kv
+	r.count++
+	r.weight += heapSize(len(kv), c.File)
+	if r.hooks.Has(filter.Transforms) {
+		kv = r.filter.Transform(kv)
+	}
+	switch size := int64(len(out.Cells) - begin + 4 + len(kv)); {
+	case size > r.maxRowSize:
+		r.fail(op.Errorf(op.RowTooBig, "Max row size allowed: %d, but row %s is bigger than that: read it with a batch or partial results",
+			r.maxRowSize, cell.Printable(r.row)))
+		return false
+	case r.noWait && size > maxNoWaitBytes:
+		r.fail(op.ErrWouldBlock)
+		return false
+	}
+	out.Add(kv)
+	return true
+}
+
+// heapSize is what HBase's JVM spends on a cell of that length. Its size limits count this, and clients
+// that ask for partial results can see where they fall.
+func heapSize(length int, inFile bool) int64 {
+	if inFile {
+		return int64(length) + 38
+	}
+	return (int64(length) + 32 + 7) &^ 7
+}
+
+func (r *reader) full() bool { return r.count >= r.limits.cells || r.weight >= r.limits.weight }
+
+func (r *reader) cutByTime() bool { return r.late && !r.hooks.Has(filter.WholeRows) }
+
+// step counts a unit of work, and reports whether the reader's state was checked.
+func (r *reader) step() bool {
+	r.steps--
+	return r.steps < 0 && r.check()
+}
+
+func (r *reader) check() bool {
+	r.steps = stepsPerCheck
+	r.late = !r.limits.deadline.IsZero() && !time.Now().Before(r.limits.deadline)
+	if r.noWait {
+		r.fail(op.ErrWouldBlock)
+	}
+	r.fail(r.failure())
+	return true
+}
+
+// fail records the first error.
+func (r *reader) fail(err error) {
+	if err != nil && r.err == nil {
+		r.err = err
+	}
+}
