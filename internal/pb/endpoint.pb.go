@@ -578,7 +578,6 @@ type AggregateRequest struct {
 	InterpreterClassName     *string                `protobuf:"bytes,1,req,name=interpreter_class_name,json=interpreterClassName" json:"interpreter_class_name,omitempty"`
 	Scan                     *Scan                  `protobuf:"bytes,2,req,name=scan" json:"scan,omitempty"`
 	InterpreterSpecificBytes []byte                 `protobuf:"bytes,3,opt,name=interpreter_specific_bytes,json=interpreterSpecificBytes" json:"interpreter_specific_bytes,omitempty"`
-	Count                    *CountOptions          `protobuf:"bytes,100,opt,name=count" json:"count,omitempty"`
 	unknownFields            protoimpl.UnknownFields
 	sizeCache                protoimpl.SizeCache
 }
@@ -634,18 +633,10 @@ func (x *AggregateRequest) GetInterpreterSpecificBytes() []byte {
 	return nil
 }
 
-func (x *AggregateRequest) GetCount() *CountOptions {
-	if x != nil {
-		return x.Count
-	}
-	return nil
-}
-
 type AggregateResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	FirstPart     [][]byte               `protobuf:"bytes,1,rep,name=first_part,json=firstPart" json:"first_part,omitempty"`
 	SecondPart    []byte                 `protobuf:"bytes,2,opt,name=second_part,json=secondPart" json:"second_part,omitempty"`
-	Count         *CountProgress         `protobuf:"bytes,100,opt,name=count" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -694,129 +685,6 @@ func (x *AggregateResponse) GetSecondPart() []byte {
 	return nil
 }
 
-func (x *AggregateResponse) GetCount() *CountProgress {
-	if x != nil {
-		return x.Count
-	}
-	return nil
-}
-
-// Minke's addition to GetRowNum, which HBase ignores. It is always answered with a CountProgress.
-type CountOptions struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Asks for the keys of the rows whose number, counting on from before, is a multiple of every.
-	Every  *int64 `protobuf:"varint,1,opt,name=every" json:"every,omitempty"`
-	Before *int64 `protobuf:"varint,2,opt,name=before" json:"before,omitempty"`
-	// Lets the server stop early.
-	Resumable     *bool `protobuf:"varint,3,opt,name=resumable" json:"resumable,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *CountOptions) Reset() {
-	*x = CountOptions{}
-	mi := &file_endpoint_proto_msgTypes[12]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *CountOptions) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*CountOptions) ProtoMessage() {}
-
-func (x *CountOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_endpoint_proto_msgTypes[12]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use CountOptions.ProtoReflect.Descriptor instead.
-func (*CountOptions) Descriptor() ([]byte, []int) {
-	return file_endpoint_proto_rawDescGZIP(), []int{12}
-}
-
-func (x *CountOptions) GetEvery() int64 {
-	if x != nil && x.Every != nil {
-		return *x.Every
-	}
-	return 0
-}
-
-func (x *CountOptions) GetBefore() int64 {
-	if x != nil && x.Before != nil {
-		return *x.Before
-	}
-	return 0
-}
-
-func (x *CountOptions) GetResumable() bool {
-	if x != nil && x.Resumable != nil {
-		return *x.Resumable
-	}
-	return false
-}
-
-type CountProgress struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Rows  [][]byte               `protobuf:"bytes,1,rep,name=rows" json:"rows,omitempty"`
-	// Set if the server stopped early: the count goes on after this row.
-	LastRow       []byte `protobuf:"bytes,2,opt,name=last_row,json=lastRow" json:"last_row,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *CountProgress) Reset() {
-	*x = CountProgress{}
-	mi := &file_endpoint_proto_msgTypes[13]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *CountProgress) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*CountProgress) ProtoMessage() {}
-
-func (x *CountProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_endpoint_proto_msgTypes[13]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use CountProgress.ProtoReflect.Descriptor instead.
-func (*CountProgress) Descriptor() ([]byte, []int) {
-	return file_endpoint_proto_rawDescGZIP(), []int{13}
-}
-
-func (x *CountProgress) GetRows() [][]byte {
-	if x != nil {
-		return x.Rows
-	}
-	return nil
-}
-
-func (x *CountProgress) GetLastRow() []byte {
-	if x != nil {
-		return x.LastRow
-	}
-	return nil
-}
-
 type LongMsg struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	LongMsg       *int64                 `protobuf:"varint,1,req,name=long_msg,json=longMsg" json:"long_msg,omitempty"`
@@ -826,7 +694,7 @@ type LongMsg struct {
 
 func (x *LongMsg) Reset() {
 	*x = LongMsg{}
-	mi := &file_endpoint_proto_msgTypes[14]
+	mi := &file_endpoint_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -838,7 +706,7 @@ func (x *LongMsg) String() string {
 func (*LongMsg) ProtoMessage() {}
 
 func (x *LongMsg) ProtoReflect() protoreflect.Message {
-	mi := &file_endpoint_proto_msgTypes[14]
+	mi := &file_endpoint_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -851,7 +719,7 @@ func (x *LongMsg) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LongMsg.ProtoReflect.Descriptor instead.
 func (*LongMsg) Descriptor() ([]byte, []int) {
-	return file_endpoint_proto_rawDescGZIP(), []int{14}
+	return file_endpoint_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *LongMsg) GetLongMsg() int64 {
@@ -870,7 +738,7 @@ type DoubleMsg struct {
 
 func (x *DoubleMsg) Reset() {
 	*x = DoubleMsg{}
-	mi := &file_endpoint_proto_msgTypes[15]
+	mi := &file_endpoint_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -882,7 +750,7 @@ func (x *DoubleMsg) String() string {
 func (*DoubleMsg) ProtoMessage() {}
 
 func (x *DoubleMsg) ProtoReflect() protoreflect.Message {
-	mi := &file_endpoint_proto_msgTypes[15]
+	mi := &file_endpoint_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -895,7 +763,7 @@ func (x *DoubleMsg) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoubleMsg.ProtoReflect.Descriptor instead.
 func (*DoubleMsg) Descriptor() ([]byte, []int) {
-	return file_endpoint_proto_rawDescGZIP(), []int{15}
+	return file_endpoint_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DoubleMsg) GetDoubleMsg() float64 {
@@ -914,7 +782,7 @@ type BigDecimalMsg struct {
 
 func (x *BigDecimalMsg) Reset() {
 	*x = BigDecimalMsg{}
-	mi := &file_endpoint_proto_msgTypes[16]
+	mi := &file_endpoint_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -926,7 +794,7 @@ func (x *BigDecimalMsg) String() string {
 func (*BigDecimalMsg) ProtoMessage() {}
 
 func (x *BigDecimalMsg) ProtoReflect() protoreflect.Message {
-	mi := &file_endpoint_proto_msgTypes[16]
+	mi := &file_endpoint_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -939,7 +807,7 @@ func (x *BigDecimalMsg) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BigDecimalMsg.ProtoReflect.Descriptor instead.
 func (*BigDecimalMsg) Descriptor() ([]byte, []int) {
-	return file_endpoint_proto_rawDescGZIP(), []int{16}
+	return file_endpoint_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *BigDecimalMsg) GetBigdecimalMsg() []byte {
@@ -959,7 +827,7 @@ type BulkLoadHFileRequest_FamilyPath struct {
 
 func (x *BulkLoadHFileRequest_FamilyPath) Reset() {
 	*x = BulkLoadHFileRequest_FamilyPath{}
-	mi := &file_endpoint_proto_msgTypes[17]
+	mi := &file_endpoint_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -971,7 +839,7 @@ func (x *BulkLoadHFileRequest_FamilyPath) String() string {
 func (*BulkLoadHFileRequest_FamilyPath) ProtoMessage() {}
 
 func (x *BulkLoadHFileRequest_FamilyPath) ProtoReflect() protoreflect.Message {
-	mi := &file_endpoint_proto_msgTypes[17]
+	mi := &file_endpoint_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1050,25 +918,16 @@ const file_endpoint_proto_rawDesc = "" +
 	"\x06region\x18\x04 \x01(\v2\x16.minke.RegionSpecifierR\x06region\x12.\n" +
 	"\tcondition\x18\x05 \x03(\v2\x10.minke.ConditionR\tcondition\"2\n" +
 	"\x12MutateRowsResponse\x12\x1c\n" +
-	"\tprocessed\x18\x01 \x01(\bR\tprocessed\"\xd2\x01\n" +
+	"\tprocessed\x18\x01 \x01(\bR\tprocessed\"\xa7\x01\n" +
 	"\x10AggregateRequest\x124\n" +
 	"\x16interpreter_class_name\x18\x01 \x02(\tR\x14interpreterClassName\x12\x1f\n" +
 	"\x04scan\x18\x02 \x02(\v2\v.minke.ScanR\x04scan\x12<\n" +
-	"\x1ainterpreter_specific_bytes\x18\x03 \x01(\fR\x18interpreterSpecificBytes\x12)\n" +
-	"\x05count\x18d \x01(\v2\x13.minke.CountOptionsR\x05count\"\x7f\n" +
+	"\x1ainterpreter_specific_bytes\x18\x03 \x01(\fR\x18interpreterSpecificBytes\"S\n" +
 	"\x11AggregateResponse\x12\x1d\n" +
 	"\n" +
 	"first_part\x18\x01 \x03(\fR\tfirstPart\x12\x1f\n" +
 	"\vsecond_part\x18\x02 \x01(\fR\n" +
-	"secondPart\x12*\n" +
-	"\x05count\x18d \x01(\v2\x14.minke.CountProgressR\x05count\"Z\n" +
-	"\fCountOptions\x12\x14\n" +
-	"\x05every\x18\x01 \x01(\x03R\x05every\x12\x16\n" +
-	"\x06before\x18\x02 \x01(\x03R\x06before\x12\x1c\n" +
-	"\tresumable\x18\x03 \x01(\bR\tresumable\">\n" +
-	"\rCountProgress\x12\x12\n" +
-	"\x04rows\x18\x01 \x03(\fR\x04rows\x12\x19\n" +
-	"\blast_row\x18\x02 \x01(\fR\alastRow\"$\n" +
+	"secondPart\"$\n" +
 	"\aLongMsg\x12\x19\n" +
 	"\blong_msg\x18\x01 \x02(\x03R\alongMsg\"*\n" +
 	"\tDoubleMsg\x12\x1d\n" +
@@ -1089,7 +948,7 @@ func file_endpoint_proto_rawDescGZIP() []byte {
 	return file_endpoint_proto_rawDescData
 }
 
-var file_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_endpoint_proto_goTypes = []any{
 	(*PrepareBulkLoadRequest)(nil),          // 0: minke.PrepareBulkLoadRequest
 	(*PrepareBulkLoadResponse)(nil),         // 1: minke.PrepareBulkLoadResponse
@@ -1103,41 +962,37 @@ var file_endpoint_proto_goTypes = []any{
 	(*MutateRowsResponse)(nil),              // 9: minke.MutateRowsResponse
 	(*AggregateRequest)(nil),                // 10: minke.AggregateRequest
 	(*AggregateResponse)(nil),               // 11: minke.AggregateResponse
-	(*CountOptions)(nil),                    // 12: minke.CountOptions
-	(*CountProgress)(nil),                   // 13: minke.CountProgress
-	(*LongMsg)(nil),                         // 14: minke.LongMsg
-	(*DoubleMsg)(nil),                       // 15: minke.DoubleMsg
-	(*BigDecimalMsg)(nil),                   // 16: minke.BigDecimalMsg
-	(*BulkLoadHFileRequest_FamilyPath)(nil), // 17: minke.BulkLoadHFileRequest.FamilyPath
-	(*TableName)(nil),                       // 18: minke.TableName
-	(*RegionSpecifier)(nil),                 // 19: minke.RegionSpecifier
-	(*CoprocessorServiceCall)(nil),          // 20: minke.CoprocessorServiceCall
-	(*NameBytesPair)(nil),                   // 21: minke.NameBytesPair
-	(*MutationProto)(nil),                   // 22: minke.MutationProto
-	(*Condition)(nil),                       // 23: minke.Condition
-	(*Scan)(nil),                            // 24: minke.Scan
+	(*LongMsg)(nil),                         // 12: minke.LongMsg
+	(*DoubleMsg)(nil),                       // 13: minke.DoubleMsg
+	(*BigDecimalMsg)(nil),                   // 14: minke.BigDecimalMsg
+	(*BulkLoadHFileRequest_FamilyPath)(nil), // 15: minke.BulkLoadHFileRequest.FamilyPath
+	(*TableName)(nil),                       // 16: minke.TableName
+	(*RegionSpecifier)(nil),                 // 17: minke.RegionSpecifier
+	(*CoprocessorServiceCall)(nil),          // 18: minke.CoprocessorServiceCall
+	(*NameBytesPair)(nil),                   // 19: minke.NameBytesPair
+	(*MutationProto)(nil),                   // 20: minke.MutationProto
+	(*Condition)(nil),                       // 21: minke.Condition
+	(*Scan)(nil),                            // 22: minke.Scan
 }
 var file_endpoint_proto_depIdxs = []int32{
-	18, // 0: minke.PrepareBulkLoadRequest.table_name:type_name -> minke.TableName
-	19, // 1: minke.PrepareBulkLoadRequest.region:type_name -> minke.RegionSpecifier
-	19, // 2: minke.BulkLoadHFileRequest.region:type_name -> minke.RegionSpecifier
-	17, // 3: minke.BulkLoadHFileRequest.family_path:type_name -> minke.BulkLoadHFileRequest.FamilyPath
-	19, // 4: minke.CleanupBulkLoadRequest.region:type_name -> minke.RegionSpecifier
-	19, // 5: minke.CoprocessorServiceRequest.region:type_name -> minke.RegionSpecifier
-	20, // 6: minke.CoprocessorServiceRequest.call:type_name -> minke.CoprocessorServiceCall
-	19, // 7: minke.CoprocessorServiceResponse.region:type_name -> minke.RegionSpecifier
-	21, // 8: minke.CoprocessorServiceResponse.value:type_name -> minke.NameBytesPair
-	22, // 9: minke.MutateRowsRequest.mutation_request:type_name -> minke.MutationProto
-	19, // 10: minke.MutateRowsRequest.region:type_name -> minke.RegionSpecifier
-	23, // 11: minke.MutateRowsRequest.condition:type_name -> minke.Condition
-	24, // 12: minke.AggregateRequest.scan:type_name -> minke.Scan
-	12, // 13: minke.AggregateRequest.count:type_name -> minke.CountOptions
-	13, // 14: minke.AggregateResponse.count:type_name -> minke.CountProgress
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	16, // 0: minke.PrepareBulkLoadRequest.table_name:type_name -> minke.TableName
+	17, // 1: minke.PrepareBulkLoadRequest.region:type_name -> minke.RegionSpecifier
+	17, // 2: minke.BulkLoadHFileRequest.region:type_name -> minke.RegionSpecifier
+	15, // 3: minke.BulkLoadHFileRequest.family_path:type_name -> minke.BulkLoadHFileRequest.FamilyPath
+	17, // 4: minke.CleanupBulkLoadRequest.region:type_name -> minke.RegionSpecifier
+	17, // 5: minke.CoprocessorServiceRequest.region:type_name -> minke.RegionSpecifier
+	18, // 6: minke.CoprocessorServiceRequest.call:type_name -> minke.CoprocessorServiceCall
+	17, // 7: minke.CoprocessorServiceResponse.region:type_name -> minke.RegionSpecifier
+	19, // 8: minke.CoprocessorServiceResponse.value:type_name -> minke.NameBytesPair
+	20, // 9: minke.MutateRowsRequest.mutation_request:type_name -> minke.MutationProto
+	17, // 10: minke.MutateRowsRequest.region:type_name -> minke.RegionSpecifier
+	21, // 11: minke.MutateRowsRequest.condition:type_name -> minke.Condition
+	22, // 12: minke.AggregateRequest.scan:type_name -> minke.Scan
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_endpoint_proto_init() }
@@ -1153,7 +1008,7 @@ func file_endpoint_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_endpoint_proto_rawDesc), len(file_endpoint_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
