@@ -53,6 +53,9 @@ func (r *Request) start(m Message, codec Codec) fields {
 // Size returns the bytes that the last call took beyond those of its frame.
 func (r *Request) Size() int { return r.size }
 
+// HasMutations reports whether the last call holds any.
+func (r *Request) HasMutations() bool { return len(r.mutations) > 0 }
+
 func (r *Request) spend(bytes int) {
 	if r.size += bytes; r.size > r.allowance {
 		r.fail(op.Errorf(op.RequestTooBig, "the request expands to more than %d bytes; send it in smaller parts", r.allowance))

@@ -1,0 +1,136 @@
+package rpc
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/minkedb/minke/internal/cell"
+	"github.com/minkedb/minke/internal/op"
+	"github.com/minkedb/minke/internal/pb"
+	"github.com/minkedb/minke/internal/wire"
+)
+
+// The classes that refuse a connection.
+const (
+	fatalConnection    op.Class = "org.apache.hadoop.hbase.ipc.FatalConnectionException"
+	wrongVersion       op.Class = "org.apache.hadoop.hbase.ipc.WrongVersionException"
+	badAuth            op.Class = "org.apache.hadoop.hbase.ipc.BadAuthException"
+	securityNotEnabled op.Class = "org.apache.hadoop.hbase.security.SecurityNotEnabledException"
+)
+
+// The last byte of a preamble.
+const (
+	simpleAuth   = 80
+	kerberosAuth = 81
+	digestAuth   = 82
+)
+
+// useSimpleAuth answers the start of SASL: success, and -88 in place of a token's length.
+const useSimpleAuth = "\x00\x00\x00\x00\xff\xff\xff\xa8"
+
+// errAnswered ends a connection that only asked for the cluster id.
+var errAnswered = errors.New("the preamble was answered")
+
+// handshake reads the preamble and the connection header.
+func (c *conn) handshake() error {
+	c.in.idleUntil = time.Now().Add(handshakeTimeout)
+	if err := c.readPreamble(); err != nil {
+		return err
+	}
+	frame, err := c.readShortFrame()
+	if err != nil {
+		return err
+	}
+	var header pb.ConnectionHeader
+	if err := (proto.UnmarshalOptions{AllowPartial: true}).Unmarshal(frame, &header); err != nil {
+		return op.Errorf(fatalConnection, "the connection header is malformed: %w", err)
+	}
+	c.service, c.user.Name = header.GetServiceName(), header.GetUserInfo().GetEffectiveUser()
+	c.in.idleUntil = time.Time{}
+	c.peer, err = wire.NewPeer(&header)
+	return err
+}
+
+func (c *conn) readPreamble() error {
+	preamble, err := c.readSix()
+	if preamble == wire.SecurityPreamble {
+		c.refuse(wire.ConnectionID, op.Errorf(securityNotEnabled, "security is not enabled"))
+		preamble, err = c.readSix()
+	}
+	switch {
+	case err != nil:
+		return err
+	case preamble == wire.RegistryPreamble:
+		return c.sendClusterID()
+	case preamble[:4] != wire.Preamble[:4]:
+		return op.Errorf(fatalConnection, "this is HBase's RPC port, without TLS: expected HBas, but received %s", cell.Printable([]byte(preamble)))
+	case preamble[4] != wire.Preamble[4]:
+		return op.Errorf(wrongVersion, "the client speaks version %d of the protocol, and the server version 0", preamble[4])
+	}
+	switch auth := preamble[5]; auth {
+	case simpleAuth:
+		return nil
+	case kerberosAuth, digestAuth:
+		c.out.copy([]byte(useSimpleAuth), nil)
+		_, err := c.readShortFrame() // The client sent its first token without waiting.
+		return err
+	default:
+		return op.Errorf(badAuth, "%d is not a known method of authentication", auth)
+	}
+}
+
+func (c *conn) readSix() (string, error) {
+	six, err := c.in.peek(len(wire.Preamble))
+	c.in.skip(len(six))
+	return string(six), err
+}
+
+func (c *conn) readShortFrame() ([]byte, error) {
+	size, err := c.peekLength()
+	if err != nil {
+		return nil, err
+	}
+	if size > maxHeaderSize {
+		return nil, op.Errorf(fatalConnection, "the connection header has %d bytes, and the limit is %d", size, maxHeaderSize)
+	}
+	frame, err := c.in.peek(wire.LengthSize + size)
+	if err != nil {
+		return nil, err
+	}
+	c.in.skip(len(frame))
+	return frame[wire.LengthSize:], nil
+}
+
+func (c *conn) peekLength() (int, error) {
+	length, err := c.in.peek(wire.LengthSize)
+	if err != nil {
+		return 0, err
+	}
+	return int(binary.BigEndian.Uint32(length)), nil
+}
+
+func (c *conn) sendClusterID() error {
+	// The preamble's answer has the same layout as this method's.
+	id, err := c.server.backend.Admin(&op.Call{User: &c.user, Address: c.address}, wire.RegistryService, "GetClusterId", nil)
+	if err != nil {
+		return err
+	}
+	var reply wire.Message
+	if err := reply.Encode(id); err != nil {
+		return err
+	}
+	c.out.copy(wire.AppendReply(nil, wire.ConnectionID, reply), nil)
+	return errAnswered
+}
+
+// linger lets a refusal reach the client: closing a socket with unread input would reset it, and lose the reply.
+func (c *conn) linger() {
+	socket := c.in.socket
+	if socket.CloseWrite() == nil && socket.SetReadDeadline(time.Now().Add(time.Second)) == nil {
+		_, _ = io.Copy(io.Discard, socket)
+	}
+}

@@ -1,0 +1,87 @@
+package zookeeper
+
+import (
+	"errors"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/minkedb/minke/internal/op"
+	"github.com/minkedb/minke/internal/pb"
+	"github.com/minkedb/minke/internal/wire"
+)
+
+var errNoNode = errors.New("no such node")
+
+// znode is a node as one client sees it.
+type znode struct {
+	data     []byte
+	children []string
+}
+
+// tree builds the nodes that HBase's clients read from the answers of the registry calls.
+type tree struct {
+	registry Registry
+	call     op.Call
+}
+
+func (t *tree) find(path string) (node znode, err error) {
+	var content proto.Message
+	switch path {
+	case "/":
+		return znode{children: []string{"hbase"}}, nil
+	case "/hbase":
+		return znode{children: []string{"hbaseid", "master", "meta-region-server"}}, nil
+	case "/hbase/hbaseid":
+		content, err = t.clusterID()
+	case "/hbase/master":
+		content, err = t.master()
+	case "/hbase/meta-region-server":
+		content, err = t.metaServer()
+	default:
+		err = errNoNode
+	}
+	if err != nil {
+		return znode{}, err
+	}
+	// HBase puts the writer's name first. The Java client does without it, but gohbase and asynchbase do not.
+	const writer = "minke"
+	data, err := pb.MarshalMagic(content)
+	return znode{data: append(record{0xff}.string(writer), data...)}, err
+}
+
+func ask[Reply proto.Message](t *tree, method string) (Reply, error) {
+	message, err := t.registry.Admin(&t.call, wire.RegistryService, method, nil)
+	reply, _ := message.(Reply)
+	return reply, err
+}
+
+func (t *tree) clusterID() (proto.Message, error) {
+	reply, err := ask[*pb.GetClusterIdResponse](t, "GetClusterId")
+	return &pb.ClusterId{ClusterId: new(reply.GetClusterId())}, err
+}
+
+func (t *tree) master() (proto.Message, error) {
+	reply, err := ask[*pb.GetActiveMasterResponse](t, "GetActiveMaster")
+	if err == nil && reply.GetServerName() == nil {
+		err = errNoNode
+	}
+	return &pb.Master{Master: reply.GetServerName(), RpcVersion: new(uint32(0))}, err
+}
+
+func (t *tree) metaServer() (proto.Message, error) {
+	reply, err := ask[*pb.GetMetaRegionLocationsResponse](t, "GetMetaRegionLocations")
+	if err != nil {
+		return nil, err
+	}
+	if len(reply.GetMetaLocations()) == 0 {
+		return nil, errNoNode
+	}
+	return &pb.MetaRegionServer{Server: reply.GetMetaLocations()[0].GetServerName(), RpcVersion: new(uint32(0)), State: pb.RegionState_OPEN.Enum()}, nil
+}
+
+// stat appends a node's Stat. The nodes have no history: each was made by the only transaction, and never changed.
+func (r record) stat(node znode) record {
+	r = r.long(zxid).long(zxid).long(0).long(0) // Created and modified: transactions, then times.
+	r = r.int(0).int(0).int(0).long(0)          // Versions of data, children and ACL; the owning session.
+	return r.int(int32(len(node.data))).int(int32(len(node.children))).long(zxid)
+}
