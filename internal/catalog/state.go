@@ -69,6 +69,12 @@ func (s *State) Namespace(name string) *Namespace { return s.namespaces.get(name
 // Namespaces yields the namespaces by name.
 func (s *State) Namespaces() iter.Seq[*Namespace] { return s.namespaces.withPrefix("") }
 
+// NamespaceFrom returns the first namespace whose name is at or after name.
+func (s *State) NamespaceFrom(name string) *Namespace { return s.namespaces.ceiling(name) }
+
+// NamespaceBefore returns the last namespace whose name is before name.
+func (s *State) NamespaceBefore(name string) *Namespace { return s.namespaces.before(name) }
+
 // Table finds a table by name. The system tables are not in the catalog.
 func (s *State) Table(name schema.TableName) *Table { return s.tables.get(name.String()) }
 

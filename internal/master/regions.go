@@ -21,10 +21,11 @@ func FindRegion(state *catalog.State, name op.RegionName) (*catalog.Region, erro
 	return nil, op.Errorf(op.UnknownRegion, "%s", cell.Printable(name))
 }
 
-// submitForRegion starts a procedure on a region of an enabled table. begin gets both as they are in the table's turn.
-func (m *Master) submitForRegion(request Request, kind string, name op.RegionName,
-	begin func(*run, *catalog.Tx, catalog.Table, *catalog.Region) error,
-) (*catalog.Procedure, error) {
+// regionChange begins a procedure, given the region and its table as they are in the table's turn.
+type regionChange func(*run, *catalog.Tx, catalog.Table, *catalog.Region) error
+
+// submitForRegion starts a procedure on a region of an enabled table; a disabled one gets an error of the given class.
+func (m *Master) submitForRegion(request Request, kind string, name op.RegionName, disabled op.Class, begin regionChange) (*catalog.Procedure, error) {
 	state := m.catalog.State()
 	var tableName schema.TableName
 	// A repeated request may name a region that its first try has replaced.
@@ -38,9 +39,12 @@ func (m *Master) submitForRegion(request Request, kind string, name op.RegionNam
 		if err != nil {
 			return err
 		}
-		table, err := inState(tx.State, tableName, catalog.Enabled)
+		table, err := changeable(tx.State, tableName)
 		if err != nil {
 			return err
+		}
+		if table.State != catalog.Enabled {
+			return op.Errorf(disabled, "%s is not OPEN: table %s is disabled", region.Info.EncodedName(), tableName)
 		}
 		return begin(r, tx, table, region)
 	}})
@@ -55,7 +59,7 @@ func checkOpen(table *catalog.Table, region *catalog.Region, class op.Class) err
 
 // Split divides a region at a row or, without one, in the middle.
 func (m *Master) Split(request Request, name op.RegionName, at []byte) (*catalog.Procedure, error) {
-	return m.submitForRegion(request, "SplitTableRegion", name, func(r *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
+	begin := func(r *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
 		point := table.Schema.SplitPoint(at)
 		switch shown := cell.Printable(region.Info.Name()); {
 		case !tx.On(catalog.SplitSwitch):
@@ -69,7 +73,8 @@ func (m *Master) Split(request Request, name op.RegionName, at []byte) (*catalog
 		}
 		r.order(tx, catalog.Order{Kind: catalog.Split, Node: region.Owner, Table: table.ID, Regions: []uint64{region.ID}, At: point})
 		return checkOpen(&table, region, op.DoNotRetryRegion)
-	})
+	}
+	return m.submitForRegion(request, "SplitTableRegion", name, op.TableNotEnabled, begin)
 }
 
 // Merge joins adjacent regions of one table, given in any order.
@@ -77,7 +82,7 @@ func (m *Master) Merge(request Request, names []op.RegionName) (*catalog.Procedu
 	if len(names) < 2 || len(names) > catalog.MaxMergedRegions {
 		return nil, op.Errorf(op.MergeRegion, "a merge takes 2 to %d regions, not %d", catalog.MaxMergedRegions, len(names))
 	}
-	return m.submitForRegion(request, "MergeTableRegions", names[0], func(r *run, tx *catalog.Tx, table catalog.Table, first *catalog.Region) error {
+	begin := func(r *run, tx *catalog.Tx, table catalog.Table, first *catalog.Region) error {
 		if !tx.On(catalog.MergeSwitch) {
 			return op.Errorf(op.DoNotRetry, "Merge of %s failed because merge switch is off", first.Info.EncodedName())
 		}
@@ -87,7 +92,8 @@ func (m *Master) Merge(request Request, names []op.RegionName) (*catalog.Procedu
 		ids, err := adjacent(tx.State, &table, names)
 		r.order(tx, catalog.Order{Kind: catalog.Merge, Node: first.Owner, Table: table.ID, Regions: ids})
 		return err
-	})
+	}
+	return m.submitForRegion(request, "MergeTableRegions", names[0], op.MergeRegion, begin)
 }
 
 // adjacent returns the ids of open regions of a table in key order, if they leave no gap.
@@ -122,37 +128,40 @@ func adjacent(state *catalog.State, table *catalog.Table, names []op.RegionName)
 
 // TruncateRegion empties a region. It keeps its name, and takes a new id so that its log records are left behind.
 func (m *Master) TruncateRegion(request Request, name op.RegionName) (*catalog.Procedure, error) {
-	return m.submitForRegion(request, "TruncateRegion", name, func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
+	begin := func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
 		tx.Delete(region)
 		tx.Put(&catalog.Region{ID: tx.NewID(), Set: region.Set, Info: region.Info, Owner: region.Owner})
 		table.Offline = withoutID(table.Offline, region.ID)
 		publish(tx, table)
 		return nil
-	})
+	}
+	return m.submitForRegion(request, "TruncateRegion", name, op.TableNotEnabled, begin)
 }
 
 // Assign opens a region that Unassign closed.
 func (m *Master) Assign(request Request, name op.RegionName) (*catalog.Procedure, error) {
-	return m.submitForRegion(request, "TransitRegionState", name, func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
+	begin := func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
 		if table.Serves(region.ID) {
 			return op.Errorf(op.DoNotRetryRegion, "Unexpected state for state=OPEN, table=%s, region=%s", table.Schema.Name, region.Info.EncodedName())
 		}
 		table.Offline = withoutID(table.Offline, region.ID)
 		publish(tx, table)
 		return nil
-	})
+	}
+	return m.submitForRegion(request, "TransitRegionState", name, op.DoNotRetryRegion, begin)
 }
 
 // Unassign flushes and closes a region, until it is assigned or its table is next enabled.
 func (m *Master) Unassign(request Request, name op.RegionName) (*catalog.Procedure, error) {
-	return m.submitForRegion(request, "TransitRegionState", name, func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
+	begin := func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
 		if err := checkOpen(&table, region, op.DoNotRetryRegion); err != nil {
 			return err
 		}
 		table.Offline = append(slices.Clone(table.Offline), region.ID)
 		publish(tx, table)
 		return nil
-	})
+	}
+	return m.submitForRegion(request, "TransitRegionState", name, op.DoNotRetryRegion, begin)
 }
 
 func withoutID(ids []uint64, id uint64) []uint64 {

@@ -23,15 +23,21 @@ type queue struct {
 // take waits for the table's turn. Procedures without a table share the zero name.
 func (t *turns) take(ctx context.Context, table schema.TableName) (release func(), err error) {
 	q := t.join(table, 1)
+	release = func() {
+		<-q.turn
+		t.join(table, -1)
+	}
+	select {
+	case q.turn <- struct{}{}: // A free turn is taken even when there is no time to wait.
+		return release, nil
+	default:
+	}
 	select {
 	case q.turn <- struct{}{}:
-		return func() {
-			<-q.turn
-			t.join(table, -1)
-		}, nil
+		return release, nil
 	case <-ctx.Done():
 		t.join(table, -1)
-		return func() {}, op.Errorf(op.IO, "an earlier change to table %s is still running", table)
+		return nil, op.Errorf(op.IO, "an earlier change to table %s is still running", table)
 	}
 }
 
