@@ -122,16 +122,21 @@ func (r *Request) Mutate(m Message, codec Codec) (region op.RegionName, write *o
 
 // MutateRows decodes the MutateRowsRequest of the MultiRowMutation endpoint.
 func (r *Request) MutateRows(body []byte) (*op.Write, error) {
-	var group uint64
+	var group, nonce uint64
 	for f := r.start(Message{Body: body}, Codec{}); f.next(); {
 		switch f.number {
 		case 1:
 			r.mutation(f.inner())
 		case 2:
 			group = f.value
+		case 3:
+			nonce = f.value
 		case 5:
 			r.condition(f.inner())
 		}
+	}
+	for i := range r.mutations {
+		r.mutations[i].Nonce.ID = nonce
 	}
 	return r.wholeWrite(group, true), r.err
 }
