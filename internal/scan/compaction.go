@@ -74,14 +74,12 @@ func (c *Compaction) judge(kv cell.KV, seq uint64) verdict {
 	if r.byWriteOrder && !c.rewrite.Major {
 		return filter.Include
 	}
-	key := kv.Key()
-	r.track(key.Qualifier())
+	timestamp, kind := r.track(kv)
 	if v := r.age(kv); v != filter.Include {
 		return v
 	}
 	// Some reader does not see a later write yet, so it must neither hide nor count.
 	later := seq > c.rewrite.OldestReadPoint
-	timestamp, kind := key.Timestamp(), key.Type()
 	switch {
 	case later && (kind.IsDelete() || r.byWriteOrder):
 		return filter.Include

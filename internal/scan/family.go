@@ -56,7 +56,7 @@ func (f *family) followHint(hint cell.Key) {
 		f.next()
 	case families > 0:
 		f.nextRow()
-	case len(f.rules.qualifier) == 0 || !at.follows(f.top.kv.Key()):
+	case f.rules.column.length == 0 || !at.follows(f.top.kv.Key()):
 		// A jump out of the empty qualifier would miss family markers.
 		f.next()
 	default:

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/minkedb/minke/internal/cell"
 )
@@ -13,11 +12,22 @@ const patience = 5
 // cursor is a source and the cell that it stands on.
 type cursor struct {
 	Source
-	kv  cell.KV
-	seq uint64
+	kv     cell.KV
+	seq    uint64
+	newRow bool
+	// While the cursor waits, row is its row, and tied says that the one before it in the list has the same.
+	row  []byte
+	tied bool
 	// age breaks ties between equal keys with equal sequence numbers: the newest source has 0.
 	age int
 }
+
+// take records a move. Inlined, it would copy the entry through memory, which stalls the processor.
+//
+//go:noinline
+func (c *cursor) take(entry cell.Entry) { c.kv, c.seq, c.newRow = entry.KV, entry.Seq, entry.NewRow }
+
+func (c *cursor) inRow(row []byte) bool { return c.kv != nil && bytes.Equal(c.kv.Row(), row) }
 
 // precedes orders two cursors in the same row.
 func (c *cursor) precedes(other *cursor) bool {
@@ -126,7 +136,7 @@ func (m *merge) seekRow(row []byte, at spot, past bool) {
 		m.finish()
 		return
 	}
-	for n := len(m.waiting); n > 0 && m.compare(m.waiting[n-1].kv.Row(), row) <= 0; n-- {
+	for n := len(m.waiting); n > 0 && m.compare(m.waiting[n-1].row, row) <= 0; n-- {
 		m.active, m.waiting = append(m.active, m.waiting[n-1]), m.waiting[:n-1]
 	}
 	m.seekActive(row, at, past)
@@ -136,45 +146,39 @@ func (m *merge) seekActive(row []byte, at spot, past bool) {
 	m.seekKey = cell.AppendKey(m.seekKey[:0], row, m.name, at.qualifier, at.timestamp, at.kind)
 	row = m.seekKey.Row()
 	for _, c := range m.active {
-		entry := m.visible(c, m.seek(c, row, past))
-		if entry.KV == nil || !m.oneRow || bytes.Equal(entry.KV.Row(), row) {
-			m.park(c, entry)
+		m.seek(c, row, past)
+		if m.skipHidden(c); c.kv == nil || !m.oneRow || c.inRow(row) {
+			m.park(c)
 		}
 	}
-	m.active = m.active[:0]
 	m.activateNearest()
 }
 
 // seek moves one source to seekKey, which is in the row, or else on to the next row in the merge's direction.
-func (m *merge) seek(c *cursor, row []byte, past bool) cell.Entry {
+func (m *merge) seek(c *cursor, row []byte, past bool) {
 	if m.reversed && (past || len(row) == 0) {
-		return c.SeekRowBefore(row)
+		c.take(c.SeekRowBefore(row))
+		return
 	}
-	entry := c.Seek(m.seekKey)
-	if !m.reversed && !past {
-		return entry
-	}
-	inRow := entry.KV != nil && bytes.Equal(entry.KV.Row(), row)
+	c.take(c.Seek(m.seekKey))
 	switch {
-	case m.reversed && !inRow:
-		return c.SeekRowBefore(row)
-	case past && inRow:
-		return c.NextRow()
+	case m.reversed && !c.inRow(row):
+		c.take(c.SeekRowBefore(row))
+	case past && c.inRow(row):
+		c.take(c.NextRow())
 	}
-	return entry
 }
 
 // next moves to the next cell.
-func (m *merge) next() {
+func (m *merge) next() { m.stepped(m.top.Next()) }
+
+func (m *merge) stepped(entry cell.Entry) {
 	c := m.top
-	entry := c.Next()
-	if entry.NewRow || entry.Seq > m.readPoint || entry.KV == nil {
-		m.moved(entry)
-		return
-	}
-	c.kv, c.seq = entry.KV, entry.Seq
-	if len(m.active) > 1 {
-		m.sink()
+	c.kv, c.seq, c.newRow = entry.KV, entry.Seq, entry.NewRow
+	if entry.NewRow || entry.KV == nil {
+		m.leaveRow()
+	} else if entry.Seq > m.readPoint || len(m.active) > 1 {
+		m.settle()
 	}
 }
 
@@ -187,9 +191,10 @@ func (m *merge) skipTo(at spot) {
 			continue
 		}
 		m.seekKey = cell.AppendKey(m.seekKey[:0], m.row, m.name, at.qualifier, at.timestamp, at.kind)
-		entry := m.top.Seek(m.seekKey)
-		entry.NewRow = entry.KV == nil || !bytes.Equal(entry.KV.Row(), m.row)
-		m.moved(entry)
+		c := m.top
+		c.take(c.Seek(m.seekKey))
+		c.newRow = !c.inRow(m.row)
+		m.settle()
 	}
 }
 
@@ -200,31 +205,27 @@ func (m *merge) nextRow() {
 		return
 	}
 	for n := len(m.active); n > 0 && m.top != nil; n-- {
-		if m.reversed {
-			m.leaveRow(cell.Entry{})
-		} else {
-			m.leaveRow(m.top.NextRow())
+		if !m.reversed {
+			m.top.take(m.top.NextRow())
 		}
+		m.leaveRow()
 	}
 }
 
-// moved restores the order after top has moved forwards to an entry whose NewRow is exact.
-func (m *merge) moved(entry cell.Entry) {
-	c := m.top
-	for entry.KV != nil && !entry.NewRow {
-		if entry.Seq <= m.readPoint {
-			c.kv, c.seq = entry.KV, entry.Seq
-			m.sink()
+// settle restores the order after top has moved forwards, and its newRow is exact.
+func (m *merge) settle() {
+	for c := m.top; c.kv != nil && !c.newRow; c.take(c.Next()) {
+		if c.seq <= m.readPoint {
+			m.sink(0)
 			return
 		}
-		entry = c.Next()
 	}
-	m.leaveRow(entry)
+	m.leaveRow()
 }
 
-// sink moves the first active cursor back to its place.
-func (m *merge) sink() {
-	c, at := m.active[0], 0
+// sink moves an active cursor back to its place among those after it.
+func (m *merge) sink(at int) {
+	c := m.active[at]
 	for ; at+1 < len(m.active) && m.active[at+1].precedes(c); at++ {
 		m.active[at] = m.active[at+1]
 	}
@@ -232,80 +233,76 @@ func (m *merge) sink() {
 	m.top = m.active[0]
 }
 
-// leaveRow takes top out of the row. In a forward merge, entry is where it has moved to.
-func (m *merge) leaveRow(entry cell.Entry) {
+// leaveRow takes top out of the row. In a forward merge it has already moved.
+func (m *merge) leaveRow() {
 	c := m.top
 	if m.reversed {
-		entry = c.SeekRowBefore(m.row)
+		c.take(c.SeekRowBefore(m.row))
 	}
-	if !m.oneRow && entry.Seq > m.readPoint {
-		entry = m.visible(c, entry)
+	if !m.oneRow && c.seq > m.readPoint {
+		m.skipHidden(c)
 	}
-	if len(m.active) == 1 && entry.KV != nil && !m.oneRow {
-		row := entry.KV.Row()
-		if n := len(m.waiting); n == 0 || m.compare(row, m.waiting[n-1].kv.Row()) < 0 {
-			c.kv, c.seq = entry.KV, entry.Seq
-			m.row, m.newRow = append(m.row[:0], row...), true
-			return
-		}
+	if c.kv == nil || !m.oneRow {
+		m.park(c)
 	}
-	if entry.KV == nil || !m.oneRow {
-		m.park(c, entry)
+	if len(m.active) == 1 || m.err != nil {
+		m.activateNearest()
+		return
 	}
 	m.active = m.active[:copy(m.active, m.active[1:])]
-	if len(m.active) == 0 || m.err != nil {
-		m.activateNearest()
-	} else {
-		m.top = m.active[0]
-	}
+	m.top = m.active[0]
 }
 
-// visible moves a source on from the entry, in the merge's direction, until the read point lets a cell through.
-func (m *merge) visible(c *cursor, entry cell.Entry) cell.Entry {
-	for entry.KV != nil && entry.Seq > m.readPoint {
+// skipHidden moves a source on, in the merge's direction, until the read point lets a cell through.
+func (m *merge) skipHidden(c *cursor) {
+	for c.kv != nil && c.seq > m.readPoint {
 		if !m.reversed {
-			entry = c.Next()
+			c.take(c.Next())
 			continue
 		}
-		m.hiddenRow = append(m.hiddenRow[:0], entry.KV.Row()...)
-		if entry = c.Next(); entry.KV == nil || entry.NewRow {
-			entry = c.SeekRowBefore(m.hiddenRow)
+		m.hiddenRow = append(m.hiddenRow[:0], c.kv.Row()...)
+		if c.take(c.Next()); c.kv == nil || c.newRow {
+			c.take(c.SeekRowBefore(m.hiddenRow))
 		}
 	}
-	return entry
 }
 
-// park makes a source wait at the entry, or drops it if it has ended.
-func (m *merge) park(c *cursor, entry cell.Entry) {
-	if entry.KV == nil {
+// park makes a source wait for its row, or drops it if it has ended.
+func (m *merge) park(c *cursor) {
+	if c.kv == nil {
 		if m.err == nil {
 			m.err = c.Err()
 		}
 		return
 	}
-	c.kv, c.seq = entry.KV, entry.Seq
-	row := entry.KV.Row()
+	c.row, c.tied = c.kv.Row(), false
 	m.waiting = append(m.waiting, c)
 	at := len(m.waiting) - 1
-	for ; at > 0 && m.compare(m.waiting[at-1].kv.Row(), row) < 0; at-- {
+	for ; at > 0; at-- {
+		if order := m.compare(m.waiting[at-1].row, c.row); order >= 0 {
+			c.tied = order == 0
+			break
+		}
 		m.waiting[at] = m.waiting[at-1]
 	}
 	m.waiting[at] = c
 }
 
-// activateNearest enters the nearest row that a source waits at.
+// activateNearest enters the nearest row that a source waits at, in place of the active ones.
 func (m *merge) activateNearest() {
-	n := len(m.waiting)
-	if n == 0 || m.err != nil {
+	n := len(m.waiting) - 1
+	if n < 0 || m.err != nil {
 		m.finish()
 		return
 	}
-	m.top, m.newRow = m.waiting[n-1], true
-	m.active = append(m.active, m.top)
-	m.row = append(m.row[:0], m.top.kv.Row()...)
-	for n--; n > 0 && bytes.Equal(m.waiting[n-1].kv.Row(), m.row); n-- {
-		m.active = slices.Insert(m.active, 0, m.waiting[n-1])
-		m.sink()
+	c := m.waiting[n]
+	m.top, m.newRow, m.active = c, true, append(m.active[:0], c)
+	m.row = append(m.row[:0], c.row...)
+	for ; m.waiting[n].tied; n-- {
+		m.active = append(m.active, m.waiting[n-1])
 	}
 	m.waiting = m.waiting[:n]
+	for at := len(m.active) - 2; at >= 0; at-- {
+		m.sink(at)
+	}
 }

@@ -37,7 +37,7 @@ func newModel(t *testing.T, seed uint64, settings string) *model {
 
 func (m *model) row() []byte { return []byte(pick(m.random, "a", "b", "b\x00", "c", "cc", "d")) }
 func (m *model) qualifier() []byte {
-	return []byte(pick(m.random, "", "p", "q", "q", "q", "qq", "r"))
+	return []byte(pick(m.random, "", "p", "q", "q", "q", "qq", "qualifier", "qualifies", "r"))
 }
 
 func (m *model) writeAtRandom() {

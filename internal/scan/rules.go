@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 
 	"github.com/minkedb/minke/internal/cell"
@@ -40,11 +41,11 @@ type rules struct {
 	wanted int
 
 	// The current column. It is selected until it has been left, unless it was never asked for.
-	inColumn, selected bool
-	qualifier          []byte
-	versions, passed   int
-	lastStamp          int64
-	lastKind           cell.Type
+	selected         bool
+	column           qualifierMemo
+	versions, passed int
+	lastStamp        int64
+	lastKind         cell.Type
 }
 
 // configure sets the family's own policy: every version that it keeps, of every column, at any time.
@@ -76,32 +77,34 @@ func (r *rules) narrow(time op.TimeRange, versions int, qualifiers [][]byte, raw
 }
 
 func (r *rules) startRow() {
-	r.wanted, r.inColumn = 0, false
+	r.wanted, r.column.length = 0, -1
 	r.markers.startRow()
 	if r.byWriteOrder {
 		r.history.startRow()
 	}
 }
 
-// track notes which column a cell is in.
-func (r *rules) track(qualifier []byte) {
-	if r.inColumn && string(qualifier) == string(r.qualifier) {
-		return
+// track notes which column a cell is in, and returns its timestamp and type.
+func (r *rules) track(c cell.KV) (int64, cell.Type) {
+	key := c.Key()
+	// A key has the lengths before it, so there are always eight bytes that end with the qualifier.
+	tail := c[len(key)-9:][:17]
+	if qualifier := key.Qualifier(); r.column.change(qualifier, binary.BigEndian.Uint64(tail)) {
+		r.selected, r.versions, r.passed, r.lastKind = true, 0, 0, cell.Minimum
+		r.markers.startColumn()
+		if r.byWriteOrder {
+			r.history.startColumn()
+		}
+		if len(r.qualifiers) > 0 {
+			r.selectColumn(qualifier)
+		}
 	}
-	r.qualifier = append(r.qualifier[:0], qualifier...)
-	r.inColumn, r.selected, r.versions, r.passed, r.lastKind = true, true, 0, 0, cell.Minimum
-	r.markers.startColumn()
-	if r.byWriteOrder {
-		r.history.startColumn()
-	}
-	if len(r.qualifiers) > 0 {
-		r.selectColumn()
-	}
+	return int64(binary.BigEndian.Uint64(tail[8:])), cell.Type(tail[16])
 }
 
-func (r *rules) selectColumn() {
+func (r *rules) selectColumn(qualifier []byte) {
 	for r.selected = false; r.wanted < len(r.qualifiers); r.wanted++ {
-		if order := bytes.Compare(r.qualifiers[r.wanted], r.qualifier); order >= 0 {
+		if order := bytes.Compare(r.qualifiers[r.wanted], qualifier); order >= 0 {
 			r.selected = order == 0
 			return
 		}
@@ -129,22 +132,20 @@ func (r *rules) skipColumn() verdict { return r.leaveColumn() | filter.Skip }
 // of the empty qualifier, so that column is never jumped over.
 func (r *rules) nextColumn(key cell.Key) spot {
 	switch {
-	case len(r.qualifier) == 0:
+	case r.column.length == 0:
 		return spot{nil, key.Timestamp(), key.Type() - 1}
 	case r.wanted < len(r.qualifiers) && !r.selected:
 		return columnStart(r.qualifiers[r.wanted])
 	}
-	return columnEnd(r.qualifier)
+	return columnEnd(r.column.bytes())
 }
 
 // judge decides on a cell for a get or a scan, before any filter. The order of its tests is HBase's.
 func (r *rules) judge(c cell.KV, seq uint64) verdict {
-	key := c.Key()
-	r.track(key.Qualifier())
-	if !r.selected && (len(r.qualifier) > 0 || r.wanted == len(r.qualifiers)) {
+	timestamp, kind := r.track(c)
+	if !r.selected && (r.column.length > 0 || r.wanted == len(r.qualifiers)) {
 		return r.skipColumn()
 	}
-	timestamp, kind := key.Timestamp(), key.Type()
 	if timestamp < r.oldestLive || len(c.WithoutTags()) < len(c) {
 		if v := r.age(c); v != filter.Include {
 			return v
