@@ -1,0 +1,42 @@
+// Command minke is Apache HBase rebuilt in Go: the server, the shell and the tools.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+)
+
+// commandLine lists the commands. Each has a file of its own, and a Run method.
+type commandLine struct {
+	Config kong.ConfigFlag `placeholder:"FILE" help:"Read flags from a TOML file, as in: memory = \"4GiB\"."`
+
+	Serve serveCommand `cmd:"" help:"Run a node."`
+}
+
+// exitStatus is the error of a command that has already said what went wrong.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() {
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	command := kong.Parse(&commandLine{},
+		kong.Name("minke"),
+		kong.Description("Minke is Apache HBase rebuilt in Go."),
+		kong.DefaultEnvars("MINKE"),
+		kong.Configuration(loadConfig),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	err := command.Run()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "minke:", err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/minkedb/minke/internal/node"
+	"github.com/minkedb/minke/internal/server"
+)
+
+const defaultDataFolder = "./minke-data"
+
+type serveCommand struct {
+	Data     string   `placeholder:"DIR" help:"The folder for all data (default: ./minke-data)."`
+	InMemory bool     `help:"Keep nothing on disk; for tests."`
+	Sync     string   `default:"disk" enum:"disk,os" help:"Acknowledge a write once the disk has it, or once the operating system does: disk or os."`
+	Memory   byteSize `placeholder:"SIZE" help:"The budget for the whole process (default: a quarter of the machine's)."`
+
+	Listen         string       `group:"Network" placeholder:"HOST" default:"127.0.0.1" help:"The address to listen on."`
+	Insecure       bool         `group:"Network" help:"Allow listening beyond loopback, where anyone can read and change all data."`
+	Advertise      string       `group:"Network" placeholder:"HOST[:PORT]" help:"The RPC address that clients are told (default: the one they connected to)."`
+	PortOffset     int          `group:"Network" placeholder:"N" help:"Add N to every default port."`
+	RPCPort        *server.Port `group:"Network" placeholder:"PORT" name:"rpc-port" help:"HBase RPC: a port, 0 for a free one, or off (default: 16000)."`
+	ZookeeperPort  *server.Port `group:"Network" placeholder:"PORT" help:"The ZooKeeper protocol, through which clients find the server (default: 2181)."`
+	BulkLoadFolder []string     `group:"Network" placeholder:"DIR" help:"A folder from which clients may bulk load. Needed beyond loopback."`
+
+	CompactionMinFiles      int           `group:"Compaction" placeholder:"N" default:"3" help:"Files in a family at which a minor compaction starts."`
+	MajorCompactionInterval time.Duration `group:"Compaction" placeholder:"TIME" default:"168h" help:"Time between major compactions, give or take half; 0 for never."`
+
+	LogLevel  slog.Level `group:"Logs" default:"info" help:"debug, info, warn or error."`
+	LogFormat string     `group:"Logs" default:"text" enum:"text,json" help:"text or json, on standard error."`
+}
+
+func (c *serveCommand) Validate() error {
+	switch {
+	case c.InMemory && c.Data != "":
+		return errors.New("give --data or --in-memory, not both")
+	case c.CompactionMinFiles < 2:
+		return errors.New("--compaction-min-files must be 2 or more")
+	case c.PortOffset < 0 || c.PortOffset > 65535-int(server.DefaultRPCPort):
+		return fmt.Errorf("--port-offset must be from 0 to %d", 65535-server.DefaultRPCPort)
+	}
+	return nil
+}
+
+func (c *serveCommand) Run() error {
+	slog.SetDefault(slog.New(c.logHandler()))
+	stopping, restoreSignals := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	defer restoreSignals()
+	options := c.options()
+	node.LimitHeap(options.Memory)
+	s, err := server.Start(options)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("minke ready: rpc %s, zookeeper %s, data %s\n", cmp.Or(s.RPC, "off"), cmp.Or(s.ZooKeeper, "off"), cmp.Or(options.Data, "in memory"))
+	select {
+	case <-stopping.Done():
+	case <-s.StopRequested():
+	}
+	// A second signal ends the process at once, which loses nothing.
+	restoreSignals()
+	slog.Info("stopping")
+	return s.Close()
+}
+
+func (c *serveCommand) options() server.Options {
+	options := server.Options{
+		NoSync: c.Sync == "os",
+		Memory: cmp.Or(int64(c.Memory), server.DefaultMemory()),
+		Tuning: node.Tuning{MinFilesToCompact: c.CompactionMinFiles, MajorInterval: cmp.Or(c.MajorCompactionInterval, node.Never)},
+
+		Listen: c.Listen, Advertise: c.Advertise, Insecure: c.Insecure,
+		RPCPort:         c.port(c.RPCPort, server.DefaultRPCPort),
+		ZooKeeperPort:   c.port(c.ZookeeperPort, server.DefaultZooKeeperPort),
+		BulkLoadFolders: c.BulkLoadFolder,
+	}
+	if !c.InMemory {
+		options.Data = cmp.Or(c.Data, defaultDataFolder)
+	}
+	return options
+}
+
+func (c *serveCommand) port(given *server.Port, standard server.Port) server.Port {
+	if given != nil {
+		return *given
+	}
+	return standard + server.Port(c.PortOffset)
+}
+
+func (c *serveCommand) logHandler() slog.Handler {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.NewJSONHandler(os.Stderr, options)
+	}
+	return slog.NewTextHandler(os.Stderr, options)
+}

@@ -1,0 +1,143 @@
+package node
+
+import (
+	"errors"
+	"io/fs"
+	"log/slog"
+	"path"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/minkedb/minke/internal/catalog"
+)
+
+// cleaningPause lets the files of many commits leave the trash in one.
+const cleaningPause = 100 * time.Millisecond
+
+// run closes and removes files until the node stops. The state is the one that the node started from.
+func (f *files) run(first *catalog.State) {
+	n := f.node
+	if err := f.removeUnfinished(first); err != nil {
+		slog.Error("files left by an earlier run cannot be removed", "error", err)
+	}
+	for {
+		state := n.state()
+		f.closeUnused()
+		err := f.removeInDoubt()
+		if state.On(catalog.CleanerSwitch) {
+			err = errors.Join(err, n.EmptyTrash())
+		}
+		if err != nil {
+			slog.Error("unused files cannot be removed yet", "error", err)
+			n.pause(tick)
+			f.wake.raise()
+		}
+		select {
+		case <-state.Replaced():
+		case <-f.wake:
+		case <-n.stopping.Done():
+		}
+		if !n.pause(cleaningPause) {
+			return
+		}
+	}
+}
+
+// EmptyTrash removes the files that the catalog has dropped and that nobody is reading.
+func (n *Node) EmptyTrash() error {
+	state := n.state()
+	var done []string
+	var failure error
+	for name := range state.Trash() {
+		switch {
+		case state.Referenced(name):
+		case n.files.retained(name) || n.stopping.Err() != nil:
+			continue
+		default:
+			if err := n.remove(name); err != nil {
+				failure = err
+				continue
+			}
+		}
+		done = append(done, name)
+	}
+	if len(done) == 0 {
+		return failure
+	}
+	return errors.Join(failure, n.session.Forget(done...))
+}
+
+// DiscardFile removes a file that the catalog does not list, and that no failed commit could bring into force.
+func (n *Node) DiscardFile(name string) {
+	if err := n.remove(name); err != nil {
+		slog.Warn("an unused file stays until the next start", "error", err)
+	}
+}
+
+func (n *Node) remove(name string) error {
+	if err := n.config.Store.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (f *files) discardInDoubt(name string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.inDoubt = append(f.inDoubt, name)
+	f.wake.raise()
+}
+
+func (f *files) removeInDoubt() error {
+	f.mu.Lock()
+	names := slices.Clone(f.inDoubt)
+	f.mu.Unlock()
+	if len(names) == 0 {
+		return nil
+	}
+	if err := f.node.settleCatalog(); err != nil {
+		return err
+	}
+	for _, name := range names {
+		f.node.DiscardFile(name)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.inDoubt = f.inDoubt[len(names):]
+	return nil
+}
+
+// removeUnfinished removes the files that an ended epoch wrote and that the catalog did not list when this one began.
+// Anything whose name is not one of ours is left alone.
+func (f *files) removeUnfinished(first *catalog.State) error {
+	n := f.node
+	listed := map[string]bool{}
+	for name := range first.Trash() {
+		listed[name] = true
+	}
+	for segment := range first.Segments(n.Name()) {
+		listed[segment.Path] = true
+	}
+	for _, folder := range []string{LogFolder, DataFolder} {
+		names, err := n.config.Store.List(folder)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if epoch, ours := writerEpoch(name); ours && epoch < n.Epoch() && !listed[name] && !first.Referenced(name) {
+				n.DiscardFile(name)
+			}
+		}
+	}
+	return nil
+}
+
+func writerEpoch(name string) (uint64, bool) {
+	base := path.Base(name)
+	if len(base) != 32 {
+		return 0, false
+	}
+	epoch, err := strconv.ParseUint(base[:16], 16, 64)
+	return epoch, err == nil
+}

@@ -1,0 +1,107 @@
+package service
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/minkedb/minke/internal/cell"
+	"github.com/minkedb/minke/internal/op"
+)
+
+// reader is the calls that a system table answers.
+type reader interface {
+	Get(call *op.Call, get *op.Get, out *op.Results) error
+	OpenScanner(call *op.Call, scan *op.Scan) (scanner, error)
+}
+
+// scanner is an open scan of a region or a system table.
+type scanner interface {
+	Next(call *op.Call, request *op.ScanRequest, deadline time.Time, out *op.Results) (op.ScanReply, error)
+	Close()
+}
+
+// Get implements op.Data.
+func (s *Service) Get(call *op.Call, name op.RegionName, get *op.Get, out *op.Results) error {
+	rows := len(out.Rows)
+	if r := s.node.Region(name); r != nil {
+		return s.settle(call, out, rows, r.Get(call, get, out))
+	}
+	if system, ok := s.systemRegion(name); ok {
+		return system.Get(call, get, out)
+	}
+	return s.notServing(name)
+}
+
+// Mutate implements op.Data.
+func (s *Service) Mutate(call *op.Call, name op.RegionName, write *op.Write, out *op.Results) (bool, error) {
+	r := s.node.Region(name)
+	if r == nil {
+		return false, s.notWritable(name)
+	}
+	if err := r.Admit(call); err != nil {
+		return false, err
+	}
+	rows := len(out.Rows)
+	applied, err := r.Mutate(call, write, out)
+	return applied, s.settle(call, out, rows, err)
+}
+
+// Batch implements op.Data.
+func (s *Service) Batch(call *op.Call, name op.RegionName, actions []op.Action, out *op.Results) error {
+	r := s.node.Region(name)
+	if r == nil {
+		return s.systemBatch(call, name, actions, out)
+	}
+	if slices.ContainsFunc(actions, func(action op.Action) bool { return action.Mutation != nil }) {
+		if err := r.Admit(call); err != nil {
+			return err
+		}
+	}
+	rows := len(out.Rows)
+	return s.settle(call, out, rows, r.Batch(call, actions, out))
+}
+
+func (s *Service) systemBatch(call *op.Call, name op.RegionName, actions []op.Action, out *op.Results) error {
+	system, ok := s.systemRegion(name)
+	if !ok {
+		return s.notServing(name)
+	}
+	if call.NoWait {
+		return op.ErrWouldBlock
+	}
+	for i := range actions {
+		action := &actions[i]
+		if action.Row = -1; action.Get == nil {
+			action.Err = s.notWritable(name)
+		} else if action.Err = system.Get(call, action.Get, out); action.Err == nil {
+			action.Row = len(out.Rows) - 1
+		}
+	}
+	return nil
+}
+
+// settle waits until what a call wrote or read is durable, unless its caller does. If that fails,
+// the results after the first rows are dropped.
+func (s *Service) settle(call *op.Call, out *op.Results, rows int, err error) error {
+	if call.Deferred || call.Pending == 0 || errors.Is(err, op.ErrWouldBlock) {
+		return err
+	}
+	failure := s.node.Log().Wait(call.Pending)
+	if call.Pending = 0; failure != nil {
+		out.Truncate(rows)
+	}
+	return cmp.Or(failure, err)
+}
+
+func (s *Service) notServing(name op.RegionName) error {
+	return op.Errorf(op.NotServingRegion, "%s is not online on this server", cell.Printable(name))
+}
+
+func (s *Service) notWritable(name op.RegionName) error {
+	if _, ok := s.systemRegion(name); ok {
+		return op.Errorf(op.DoNotRetry, "%s is a read-only view of the catalog", cell.Printable(name))
+	}
+	return s.notServing(name)
+}
