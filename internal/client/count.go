@@ -25,9 +25,6 @@ type CountOptions struct {
 	// is a multiple of Every. Regions are then read twice, unless that would be slower than taking them in turn.
 	Every int64
 	Mark  func(number int64, row []byte)
-	// Progress is called, by any goroutine, with the rows counted and the regions finished since it was last called.
-	// It is for counts without Mark.
-	Progress func(rows int64, regions int)
 }
 
 // Count returns the number of rows that a forward scan would return. Minke counts them on the servers;
@@ -43,46 +40,55 @@ func (t *Table) Count(ctx context.Context, scan *op.Scan, options CountOptions) 
 	if options.Every > 0 && options.Mark != nil {
 		return t.countWithMarks(ctx, parts, options)
 	}
+	return t.CountParts(ctx, parts, func(int64, int) {})
+}
+
+// CountParts is Count for scans from Split. It calls progress, from any goroutine, with each further number of rows and of finished parts.
+func (t *Table) CountParts(ctx context.Context, parts []*op.Scan, progress func(rows int64, parts int)) (int64, error) {
 	var total atomic.Int64
-	err = t.countEach(ctx, parts, func(_ int, rows int64, finished bool) {
-		if total.Add(rows); options.Progress != nil && finished {
-			options.Progress(rows, 1)
-		} else if options.Progress != nil {
-			options.Progress(rows, 0)
-		}
+	err := t.countEach(ctx, parts, func(_ int, rows int64, finished int) {
+		total.Add(rows)
+		progress(rows, finished)
 	})
 	return total.Load(), err
 }
 
-// Split cuts a forward scan at the bounds of the table's regions. The parts stay right if those change.
-func (t *Table) Split(ctx context.Context, scan *op.Scan) (parts []*op.Scan, err error) {
+// Split cuts forward scans at the bounds of the table's regions. The parts stay right if those change.
+func (t *Table) Split(ctx context.Context, scans ...*op.Scan) (parts []*op.Scan, err error) {
 	regions, err := t.Regions(ctx)
-	for _, l := range regions {
-		if err != nil {
-			break
-		}
-		part, region := *scan, l.Region
-		if bytes.Compare(region.Start, part.Start) > 0 {
-			part.Start, part.IncludeStart = region.Start, true
-		}
-		if len(region.End) > 0 && (len(part.Stop) == 0 || bytes.Compare(region.End, part.Stop) <= 0) {
-			part.Stop, part.IncludeStop = region.End, false
-		}
-		if order := bytes.Compare(part.Start, part.Stop); len(part.Stop) == 0 || order < 0 || order == 0 && part.IncludeStart && part.IncludeStop {
-			parts = append(parts, &part)
+	if err != nil {
+		return nil, err
+	}
+	for _, scan := range scans {
+		for _, l := range regions {
+			if part, ok := within(*scan, l.Region.Range); ok {
+				parts = append(parts, &part)
+			}
 		}
 	}
-	return parts, err
+	return parts, nil
 }
 
-func (t *Table) countEach(ctx context.Context, parts []*op.Scan, counted func(part int, rows int64, finished bool)) error {
+// within narrows a forward scan to a region, and reports whether any of it is left.
+func within(scan op.Scan, region cell.Range) (op.Scan, bool) {
+	if bytes.Compare(region.Start, scan.Start) > 0 {
+		scan.Start, scan.IncludeStart = region.Start, true
+	}
+	if len(region.End) > 0 && (len(scan.Stop) == 0 || bytes.Compare(region.End, scan.Stop) <= 0) {
+		scan.Stop, scan.IncludeStop = region.End, false
+	}
+	order := bytes.Compare(scan.Start, scan.Stop)
+	return scan, len(scan.Stop) == 0 || order < 0 || order == 0 && scan.IncludeStart && scan.IncludeStop
+}
+
+func (t *Table) countEach(ctx context.Context, parts []*op.Scan, counted func(part int, rows int64, finished int)) error {
 	running, ctx := errgroup.WithContext(ctx)
 	running.SetLimit(countParallelism)
 	for i, part := range parts {
 		running.Go(func() error {
-			err := t.countPart(ctx, *part, 0, 0, func(rows int64, _ [][]byte) { counted(i, rows, false) })
+			err := t.countPart(ctx, *part, 0, 0, func(rows int64, _ [][]byte) { counted(i, rows, 0) })
 			if err == nil {
-				counted(i, 0, true)
+				counted(i, 0, 1)
 			}
 			return err
 		})
@@ -109,7 +115,7 @@ func (t *Table) countWithMarks(ctx context.Context, parts []*op.Scan, options Co
 // markTogether counts parts that follow total rows, and returns the new total.
 func (t *Table) markTogether(ctx context.Context, parts []*op.Scan, total int64, options CountOptions) (int64, error) {
 	sizes := make([]int64, len(parts))
-	if err := t.countEach(ctx, parts[:len(parts)-1], func(part int, rows int64, _ bool) { sizes[part] += rows }); err != nil {
+	if err := t.countEach(ctx, parts[:len(parts)-1], func(part int, rows int64, _ int) { sizes[part] += rows }); err != nil {
 		return 0, err
 	}
 	type slice struct {
