@@ -1,52 +1,78 @@
 package scan_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"testing"
 	"time"
 
+	"github.com/minkedb/minke/internal/cache"
 	"github.com/minkedb/minke/internal/cell"
+	"github.com/minkedb/minke/internal/hfile"
 	"github.com/minkedb/minke/internal/op"
 	"github.com/minkedb/minke/internal/scan"
+	"github.com/minkedb/minke/internal/schema"
+	"github.com/minkedb/minke/internal/storage"
 )
 
 const benchRows = 3000
 
 func userKey(i int) []byte { return fmt.Appendf(nil, "user%019d", i*7919) }
 
-// direct supplies a store's sources without the checks of strictIterator.
-type direct struct{ *store }
+// files supplies cached files of one family.
+type files []*hfile.Reader
 
-func (d direct) Sources(want *scan.Want, dst []scan.Source) ([]scan.Source, error) {
-	for _, layer := range d.layers[want.Index] {
-		if !want.OneRow {
-			dst = append(dst, scan.Source{Iterator: layer.Iterator()})
-		} else if it, found := layer.RowIterator(want.First); found {
-			dst = append(dst, scan.Source{Iterator: it})
+func (f files) Sources(want *scan.Want, dst []scan.Source) ([]scan.Source, error) {
+	for _, file := range f {
+		if want.OneRow {
+			if may, err := file.MayContainRow(want.First, want.NoWait); err != nil {
+				return dst, err
+			} else if !may {
+				continue
+			}
 		}
+		dst = append(dst, scan.Source{Iterator: file.Iterator(hfile.ScanOptions{NoWait: want.NoWait}), File: true, OnlyPuts: file.Info().Markers == 0})
 	}
 	return dst, nil
 }
 
-// users returns rows of ten 100-byte values, spread at random over three sources.
-func users(tb testing.TB) *scan.View {
-	s, random := newStore(tb, "f"), rand.New(rand.NewPCG(1, 1))
-	s.freeze()
-	s.freeze()
-	for i := range benchRows {
-		var row cell.Block
-		for field := range 10 {
-			row = row.AddParts(cell.Parts{
-				Row: userKey(i), Family: []byte("f"), Qualifier: fmt.Append(nil, "field", field), Timestamp: 1, Type: cell.Put, Value: make([]byte, 100),
-			})
-		}
-		s.seq++
-		s.layers[0][random.IntN(3)].Insert(row, s.seq)
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
 	}
-	view := s.view()
-	view.Supplier = direct{s}
-	return view
+	return value
+}
+
+// users returns rows of ten 100-byte values, spread at random over three files.
+func users(tb testing.TB) *scan.View {
+	table := schema.NewTable(schema.TableName{}, nil, nil, &schema.Family{Name: []byte("f")})
+	blocks, disk := cache.New(256<<20), new(storage.Memory)
+	var supplier files
+	for index := range 3 {
+		name, options, random := fmt.Sprint(index), hfile.OptionsFor(table.Families[0]), rand.New(rand.NewPCG(1, 1))
+		options.Slot, options.NoTags, options.NoSeqs = hfile.NewSlot(blocks), true, true
+		out := must(disk.Create(name))
+		writer := must(hfile.NewWriter(out, options))
+		var err error
+		for i := range benchRows {
+			if random.IntN(3) != index {
+				continue
+			}
+			for field := range 10 {
+				err = errors.Join(err, writer.Append(cell.Append(nil, cell.Parts{
+					Row: userKey(i), Family: []byte("f"), Qualifier: fmt.Append(nil, "field", field), Timestamp: 1, Type: cell.Put, Value: make([]byte, 100),
+				}), 0))
+			}
+		}
+		if err = errors.Join(err, writer.Finish(hfile.Summary{}), out.Close()); err != nil {
+			tb.Fatal(err)
+		}
+		file := must(hfile.OpenIn(disk, name, options.Slot))
+		tb.Cleanup(func() { file.Close() })
+		supplier = append(supplier, file)
+	}
+	return &scan.View{Table: table, Supplier: supplier}
 }
 
 func BenchmarkScan(b *testing.B) {

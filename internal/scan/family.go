@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/filter"
@@ -27,16 +28,27 @@ func (f *family) enterRow() {
 	}
 }
 
-// follow moves on from the current cell as a verdict says. A Seek goes to the next cell.
+// follow moves on from the current cell as a verdict says.
 func (f *family) follow(v verdict) {
 	switch v | filter.Skip {
 	case filter.NextRow:
 		f.nextRow()
 	case filter.NextColumn:
 		f.skipTo(f.rules.nextColumn(f.top.kv.Key()))
+	case tooNew:
+		f.skipNewer()
 	default:
 		f.next()
 	}
+}
+
+// skipNewer moves towards the column's versions in the time range. It jumps only if no cell on the way can hide them.
+func (f *family) skipNewer() {
+	if f.rules.byWriteOrder || slices.ContainsFunc(f.active, func(c *cursor) bool { return !c.OnlyPuts }) {
+		f.next()
+		return
+	}
+	f.skipTo(spot{f.rules.column.bytes(), f.rules.until, cell.Maximum})
 }
 
 // followHint moves to where a filter points, if that leads on, and else to the next cell.

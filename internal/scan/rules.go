@@ -14,6 +14,9 @@ import (
 // verdict says whether a cell is included and where to go next. Rules and filters speak the same language.
 type verdict = filter.Code
 
+// tooNew skips a cell that is newer than the read's time range. No filter has this code.
+const tooNew = filter.Seek | filter.NextRow
+
 // policy is what stays the same for all rows of one read or rewrite of one family.
 type policy struct {
 	// oldestLive is the oldest timestamp that the family's TTL lets through.
@@ -165,7 +168,7 @@ func (r *rules) judge(c cell.KV, seq uint64) verdict {
 	}
 	switch {
 	case timestamp > r.until:
-		return filter.Skip
+		return tooNew
 	case timestamp < r.from || !r.selected:
 		return r.skipColumn()
 	}

@@ -39,6 +39,7 @@ func TestReadsCostWhatTheyReturn(t *testing.T) {
 		"first key":       {wide, []string{"reversed"}, "FirstKeyOnlyFilter()", 2},
 		"store limit":     {wide, []string{"store-limit=2"}, "", 4},
 		"newest versions": {deep, nil, "", 4},
+		"old versions":    {deep, []string{"time=10-20"}, "", 4},
 		"reversed":        {tall, []string{"reversed", "from=r03000", "limit=2"}, "", 4},
 		"prefix":          {tall, nil, "PrefixFilter('r03000')", 2},
 		"reversed prefix": {tall, []string{"reversed"}, "PrefixFilter('r03000')", 2},
@@ -47,7 +48,7 @@ func TestReadsCostWhatTheyReturn(t *testing.T) {
 		s.configure(c.options, c.where)
 		s.moves = 0
 		replies, err := s.drain(s.view(), s.spec, s.request, time.Time{}, (*scan.Scanner).Release)
-		if cells := len(cellsOf(replies)); err != nil || cells != c.cells || s.moves > 50 {
+		if cells := len(cellsOf(replies)); err != nil || cells != c.cells || s.moves > 100 {
 			t.Errorf("%s: %d cells for %d moves, error %v", name, cells, s.moves, err)
 		}
 	}

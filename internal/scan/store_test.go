@@ -67,7 +67,7 @@ func (s *store) view() *scan.View {
 
 func (s *store) Sources(want *scan.Want, dst []scan.Source) ([]scan.Source, error) {
 	for i, layer := range s.layers[want.Index] {
-		dst = append(dst, scan.Source{Iterator: s.iterator(layer), File: i > 0})
+		dst = append(dst, scan.Source{Iterator: s.iterator(layer), File: i > 0, OnlyPuts: !layer.HasDeletes()})
 	}
 	return dst, nil
 }

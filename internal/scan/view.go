@@ -42,6 +42,8 @@ type Source struct {
 	cell.Iterator
 	// File is false for a memstore. HBase weighs their cells differently, which decides where it cuts a reply.
 	File bool
+	// OnlyPuts promises that no cell up to the read point is a delete marker, so that a read may jump over versions.
+	OnlyPuts bool
 }
 
 // Want tells a supplier what a read needs of one family, so that it can leave sources out.
