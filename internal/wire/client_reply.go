@@ -39,7 +39,8 @@ type result struct {
 }
 
 func (r *replyReader) locate(message []byte) (found result) {
-	for f := fieldsOf(message, &r.err); f.next(); {
+	f := fieldsOf(message, &r.err)
+	for f.next() {
 		switch f.number {
 		case 1:
 			found.message = message
@@ -62,7 +63,8 @@ func (r *replyReader) add(found result) {
 	for c := range found.cells.All() {
 		r.out.Add(c)
 	}
-	for f := fieldsOf(found.message, &r.err); f.next(); {
+	f := fieldsOf(found.message, &r.err)
+	for f.next() {
 		if f.number == 1 {
 			r.addCell(f.inner())
 			found.row.Count++
@@ -101,7 +103,8 @@ func (r *replyReader) addCell(f fields) {
 func (m Message) DecodeGet(out *op.Results) error {
 	r := m.reader(out)
 	var found result
-	for f := fieldsOf(m.Body, &r.err); f.next(); {
+	f := fieldsOf(m.Body, &r.err)
+	for f.next() {
 		if f.number == 1 {
 			found = r.locate(f.bytes)
 		}
@@ -114,7 +117,8 @@ func (m Message) DecodeGet(out *op.Results) error {
 func (m Message) DecodeMutate(write *op.Write, out *op.Results) (applied bool, err error) {
 	r := m.reader(out)
 	var found result
-	for f := fieldsOf(m.Body, &r.err); f.next(); {
+	f := fieldsOf(m.Body, &r.err)
+	for f.next() {
 		switch {
 		case f.number == 1 && len(write.Mutations) > 1:
 			outcomes := make([]outcome, len(write.Mutations))
@@ -137,7 +141,8 @@ func (m Message) DecodeMutate(write *op.Write, out *op.Results) (applied bool, e
 // DecodeBatches sets the error of each batch or the outcomes of its actions, as op.Data's Batch does.
 func (m Message) DecodeBatches(batches []Batch, out *op.Results) error {
 	r := m.reader(out)
-	for f := fieldsOf(m.Body, &r.err); len(batches) > 0 && f.next(); {
+	f := fieldsOf(m.Body, &r.err)
+	for len(batches) > 0 && f.next() {
 		if f.number == 1 {
 			r.batch(f.inner(), &batches[0])
 			batches = batches[1:]
@@ -215,7 +220,8 @@ func (m Message) DecodeScan(out *op.Results) (op.ScanReply, error) {
 	r := m.reader(out)
 	reply := op.ScanReply{More: true, MoreInRegion: true}
 	var counts, partials, blockBytes []uint64
-	for f := fieldsOf(m.Body, &r.err); f.next(); {
+	f := fieldsOf(m.Body, &r.err)
+	for f.next() {
 		switch f.number {
 		case 1:
 			counts = f.appendVarints(counts)
@@ -258,7 +264,8 @@ func scanMetrics(f fields) (metrics op.ScanMetrics) {
 	for f.next() {
 		name, _ := f.pair()
 		var value int64
-		for pair := f.inner(); pair.next(); {
+		pair := f.inner()
+		for pair.next() {
 			if pair.number == 2 {
 				value = int64(pair.value)
 			}

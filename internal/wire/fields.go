@@ -3,7 +3,7 @@ package wire
 import "google.golang.org/protobuf/encoding/protowire"
 
 // fields walks the fields of one protobuf message in place. The numbers that its users switch on are those in package pb.
-// A field of an unexpected wire type reads as zero or empty.
+// A field of an unexpected wire type reads as zero or empty. A walk is declared before its loop, which would copy it at each turn.
 type fields struct {
 	number uint64
 	// value holds a varint field, and bytes a length-delimited one.
@@ -73,7 +73,8 @@ func (f *fields) inner() fields { return fieldsOf(f.bytes, f.failure) }
 
 // pair reads the current field as a message of two byte strings, numbered 1 and 2.
 func (f *fields) pair() (first, second []byte) {
-	for p := f.inner(); p.next(); {
+	p := f.inner()
+	for p.next() {
 		switch p.number {
 		case 1:
 			first = p.bytes
@@ -86,7 +87,8 @@ func (f *fields) pair() (first, second []byte) {
 
 // wrapped reads the current field as a message that holds a varint numbered 1.
 func (f *fields) wrapped() (value uint64) {
-	for w := f.inner(); w.next(); {
+	w := f.inner()
+	for w.next() {
 		if w.number == 1 {
 			value = w.value
 		}

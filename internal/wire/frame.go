@@ -6,8 +6,10 @@ package wire
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"time"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/minkedb/minke/internal/op"
@@ -89,13 +91,19 @@ type Header struct {
 	hasBody   bool
 	blockSize uint64
 	size      int
+	// err is here because, as a local variable, it would be allocated.
+	err error
 }
 
 // Parse reads the header at the start of a frame, of which the rest need not have arrived.
-func (h *Header) Parse(frame []byte) (err error) {
-	*h = Header{}
-	outer := fieldsOf(frame, &err)
-	for f := fieldsOf(outer.take(outer.varint()), &err); f.next(); {
+func (h *Header) Parse(frame []byte) error {
+	header, size := protowire.ConsumeBytes(frame)
+	if size < 0 {
+		return errMalformed
+	}
+	*h = Header{size: size}
+	f := fieldsOf(header, &h.err)
+	for f.next() {
 		switch f.number {
 		case 1:
 			h.ID = uint32(f.value)
@@ -109,8 +117,7 @@ func (h *Header) Parse(frame []byte) (err error) {
 			h.Timeout = time.Duration(max(f.int(), 0)) * time.Millisecond
 		}
 	}
-	h.size = len(frame) - len(outer.rest)
-	return err
+	return h.err
 }
 
 // Message returns what follows the header in the whole frame.
@@ -121,11 +128,12 @@ func (h *Header) Message(frame []byte) (Message, error) {
 	return cutMessage(frame[h.size:], h.blockSize)
 }
 
-func cutMessage(data []byte, blockSize uint64) (m Message, err error) {
-	f := fieldsOf(data, &err)
-	m.Body = f.take(f.varint())
-	m.Block = f.take(blockSize)
-	return m, err
+func cutMessage(data []byte, blockSize uint64) (Message, error) {
+	body, size := protowire.ConsumeBytes(data)
+	if size < 0 || blockSize > uint64(len(data)-size) {
+		return Message{}, errMalformed
+	}
+	return Message{body, slices.Clip(data[size : size+int(blockSize)])}, nil
 }
 
 // AppendCall appends the whole frame of a call, with its length. A timeout of zero is none.
@@ -185,7 +193,8 @@ type Reply struct {
 func ParseReply(frame []byte) (reply Reply, err error) {
 	var blockSize uint64
 	outer := fieldsOf(frame, &err)
-	for f := fieldsOf(outer.take(outer.varint()), &err); f.next(); {
+	f := fieldsOf(outer.take(outer.varint()), &err)
+	for f.next() {
 		switch f.number {
 		case 1:
 			reply.ID = uint32(f.value)

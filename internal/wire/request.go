@@ -89,7 +89,8 @@ func (f *fields) region() op.RegionName {
 
 // Get decodes a GetRequest.
 func (r *Request) Get(m Message) (region op.RegionName, get *op.Get, err error) {
-	for f := r.start(Message{Body: m.Body}, Codec{}); f.next(); {
+	f := r.start(Message{Body: m.Body}, Codec{})
+	for f.next() {
 		switch f.number {
 		case 1:
 			region = f.region()
@@ -104,7 +105,8 @@ func (r *Request) Get(m Message) (region op.RegionName, get *op.Get, err error) 
 // Mutate decodes a MutateRequest.
 func (r *Request) Mutate(m Message, codec Codec) (region op.RegionName, write *op.Write, err error) {
 	var group uint64
-	for f := r.start(m, codec); f.next(); {
+	f := r.start(m, codec)
+	for f.next() {
 		switch f.number {
 		case 1:
 			region = f.region()
@@ -123,7 +125,8 @@ func (r *Request) Mutate(m Message, codec Codec) (region op.RegionName, write *o
 // MutateRows decodes the MutateRowsRequest of the MultiRowMutation endpoint.
 func (r *Request) MutateRows(body []byte) (*op.Write, error) {
 	var group, nonce uint64
-	for f := r.start(Message{Body: body}, Codec{}); f.next(); {
+	f := r.start(Message{Body: body}, Codec{})
+	for f.next() {
 		switch f.number {
 		case 1:
 			r.mutation(f.inner())
@@ -154,7 +157,8 @@ func (r *Request) Scan(m Message) (*op.ScanRequest, error) {
 	s := &r.scanRequest
 	*s = op.ScanRequest{}
 	var hasID, hasRows bool
-	for f := r.start(Message{Body: m.Body}, Codec{}); f.next(); {
+	f := r.start(Message{Body: m.Body}, Codec{})
+	for f.next() {
 		switch f.number {
 		case 1:
 			s.Region = f.region()
@@ -192,7 +196,8 @@ func (r *Request) Scan(m Message) (*op.ScanRequest, error) {
 
 // InnerScan decodes the Scan that is field 2 of an endpoint's request.
 func (r *Request) InnerScan(body []byte) (scan *op.Scan, err error) {
-	for f := r.start(Message{Body: body}, Codec{}); f.next(); {
+	f := r.start(Message{Body: body}, Codec{})
+	for f.next() {
 		if f.number == 2 {
 			scan = r.scanOf(f.inner())
 		}

@@ -31,7 +31,8 @@ func (r *Request) Multi(m Message, codec Codec) ([]RegionAction, error) {
 	message := r.start(m, codec)
 	var group uint64
 	var condition []op.Condition
-	for f := message; f.next(); {
+	f := message
+	for f.next() {
 		switch f.number {
 		case 2:
 			group = f.value
@@ -39,7 +40,8 @@ func (r *Request) Multi(m Message, codec Codec) ([]RegionAction, error) {
 			condition = r.condition(f.inner())
 		}
 	}
-	for f := message; f.next(); {
+	f = message
+	for f.next() {
 		if f.number == 1 {
 			r.regionAction(f.inner(), group, condition)
 		}

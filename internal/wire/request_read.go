@@ -166,7 +166,8 @@ func (r *Request) filter(f *fields) op.Filter {
 
 func (r *Request) timeRange(message []byte) op.TimeRange {
 	t := op.AllTime
-	for f := fieldsOf(message, &r.err); f.next(); {
+	f := fieldsOf(message, &r.err)
+	for f.next() {
 		switch f.number {
 		case 1:
 			t.From = int64(f.value)

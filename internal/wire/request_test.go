@@ -228,7 +228,9 @@ func TestServerSideDoesNotAllocate(t *testing.T) {
 	batch.EncodeBatches(Batch{Region: []byte("region"), Actions: []op.Action{{Mutation: &put}, {Get: op.NewGet([]byte("r"))}}})
 	var request Request
 	var response Response
+	var header Header
 	var frame []byte
+	call := AppendCall(nil, 1, GetMethod, 0, get)[LengthSize:]
 	allocations := testing.AllocsPerRun(10, func() {
 		response.Start(Peer{Codec: keyValues})
 		addRow(&response.Results, put.Cells)
@@ -238,7 +240,9 @@ func TestServerSideDoesNotAllocate(t *testing.T) {
 		response.RegionBatch(&regions[0])
 		opened, _ := request.Scan(scan)
 		response.Scan(opened, &op.ScanReply{})
-		_, decoded, _ := request.Get(get)
+		_ = header.Parse(call)
+		message, _ := header.Message(call)
+		_, decoded, _ := request.Get(message)
 		response.Get(decoded)
 		frame = AppendReply(frame[:0], 1, response.Message())
 	})

@@ -14,7 +14,8 @@ var deleteTypes = [...]cell.Type{cell.DeleteVersion, cell.DeleteColumn, cell.Del
 func (r *Request) mutation(message fields) *op.Mutation {
 	m := push(r, &r.mutations, op.NewMutation(op.Append, nil))
 	cellCount := 0
-	for f := message; f.next(); {
+	f := message
+	for f.next() {
 		switch f.number {
 		case 1:
 			m.Row = f.bytes
@@ -42,7 +43,8 @@ func (r *Request) mutation(message fields) *op.Mutation {
 		return m
 	}
 	start := len(r.cells)
-	for f := message; f.next(); {
+	f = message
+	for f.next() {
 		if f.number == 3 {
 			r.familyCells(f.inner(), m)
 		}
@@ -75,12 +77,14 @@ func (r *Request) mutationAttribute(f *fields, m *op.Mutation) {
 // familyCells builds the cells of a ColumnValue, whose fields may come in any order.
 func (r *Request) familyCells(message fields, m *op.Mutation) {
 	var family []byte
-	for f := message; family == nil && f.next(); {
+	f := message
+	for family == nil && f.next() {
 		if f.number == 1 {
 			family = f.bytes
 		}
 	}
-	for f := message; f.next(); {
+	f = message
+	for f.next() {
 		if f.number == 2 {
 			r.cell(f.inner(), m, family)
 		}

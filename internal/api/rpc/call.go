@@ -84,7 +84,7 @@ func (k kind) pool() *callPool {
 	return &rowCalls
 }
 
-func (c *conn) newCall(header wire.Header) *call {
+func (c *conn) newCall(header *wire.Header) *call {
 	kind := c.kindOf(header.Method)
 	fresh, _ := kind.pool().Get().(*call)
 	if fresh == nil {
@@ -93,7 +93,7 @@ func (c *conn) newCall(header wire.Header) *call {
 	if kind == adminCall {
 		fresh.method = string(header.Method)
 	}
-	fresh.conn, fresh.kind, fresh.header = c, kind, header
+	fresh.conn, fresh.kind, fresh.header = c, kind, *header
 	fresh.op = op.Call{User: &c.user, Address: c.address, Timeout: header.Timeout, Deferred: kind.short()}
 	fresh.response.Start(c.peer)
 	return fresh

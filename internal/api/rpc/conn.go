@@ -29,6 +29,8 @@ type conn struct {
 	server *server
 	in     input
 	out    output
+	// header is that of the frame being read.
+	header wire.Header
 	// Writes have a lane of their own so that, when they are held back, reads are still served.
 	reads, writes lane
 
@@ -74,15 +76,14 @@ func (c *conn) readCall() error {
 	}
 	c.in.skip(wire.LengthSize)
 	start = start[wire.LengthSize:]
-	var header wire.Header
-	if header.Parse(start) != nil {
+	if c.header.Parse(start) != nil {
 		return op.Errorf(fatalConnection, "a call's header is malformed, or has more than %d bytes", maxHeaderSize)
 	}
 	if size > wire.MaxRequestSize {
-		return c.discard(header.ID, size, op.Errorf(op.RequestTooBig, "the request has %d bytes, and the limit is %d", size, wire.MaxRequestSize))
+		return c.discard(c.header.ID, size, op.Errorf(op.RequestTooBig, "the request has %d bytes, and the limit is %d", size, wire.MaxRequestSize))
 	}
 
-	call := c.newCall(header)
+	call := c.newCall(&c.header)
 	if call.kind.short() && size <= maxInlineSize && !c.peer.Codec.Compressed() && call.run(start, true) {
 		c.in.skip(size)
 		call.answer()
