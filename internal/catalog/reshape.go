@@ -125,7 +125,7 @@ func narrowedFiles(files []schema.StoreFile, rows cell.Range, measure Measure) [
 	for _, file := range files {
 		within, overlaps := file.Intersect(rows)
 		empty := !overlaps
-		if overlaps && !(bytes.Equal(within.Start, file.Start) && bytes.Equal(within.End, file.End)) {
+		if overlaps && (!bytes.Equal(within.Start, file.Start) || !bytes.Equal(within.End, file.End)) {
 			file.Range = within
 			file.Share, empty = measure(file)
 		}
