@@ -1,15 +1,29 @@
 package cell
 
-// Entry is one stored cell, as an Iterator yields it.
+// Entry is one stored cell, as an Iterator yields it. It has four words, the most that Go keeps in registers:
+// with a fifth, every move of an iterator would stall on a copy through the stack.
 type Entry struct {
 	// KV is nil past the end and after an error. It is read-only, and valid until the iterator next moves.
 	KV KV
-	// Seq is the sequence number of the write that made the cell.
-	Seq uint64
-	// NewRow is false exactly when Next returned the entry and it has the row of the entry before it,
-	// so that callers need not compare row keys. Every other move sets it.
-	NewRow bool
+	// mark is the sequence number, shifted left, and NewRow.
+	mark uint64
 }
+
+// NewEntry returns an entry. Sequence numbers are Java longs, and so have 63 bits.
+func NewEntry(c KV, seq uint64, newRow bool) Entry {
+	var bit uint64
+	if newRow {
+		bit = 1
+	}
+	return Entry{c, seq<<1 | bit}
+}
+
+// Seq returns the sequence number of the write that made the cell.
+func (e Entry) Seq() uint64 { return e.mark >> 1 }
+
+// NewRow is false exactly when Next returned the entry and it has the row of the entry before it,
+// so that callers need not compare row keys. Every other move sets it.
+func (e Entry) NewRow() bool { return e.mark&1 != 0 }
 
 // Iterator walks the cells of one family in one source, a memstore or a file: in Compare order and,
 // among equal keys, later writes first. It yields every stored cell; hiding by read point, version,

@@ -57,7 +57,7 @@ func (it *rowIterator) enter(cells cell.Block, newRow bool) cell.Entry {
 		return cell.Entry{}
 	}
 	it.current, it.rest = cells.Cut()
-	return cell.Entry{KV: it.current, NewRow: newRow}
+	return cell.NewEntry(it.current, 0, newRow)
 }
 
 func (it *rowIterator) Seek(key cell.Key) cell.Entry {
@@ -65,8 +65,7 @@ func (it *rowIterator) Seek(key cell.Key) cell.Entry {
 	for entry.KV != nil && bytes.Equal(entry.KV.Row(), key.Row()) && cell.CompareInRow(entry.KV.Key(), key) < 0 {
 		entry = it.Next()
 	}
-	entry.NewRow = true
-	return entry
+	return cell.NewEntry(entry.KV, 0, true)
 }
 
 func (it *rowIterator) SeekRowBefore(row []byte) cell.Entry {

@@ -78,7 +78,7 @@ func (it *Iterator) Seek(key cell.Key) cell.Entry {
 	if c == nil {
 		return it.NextRow()
 	}
-	return cell.Entry{KV: c, Seq: seq, NewRow: true}
+	return cell.NewEntry(c, seq, true)
 }
 
 // seekRow makes the first row at or after row the current one, and reports whether it is that row.
@@ -154,19 +154,19 @@ func (it *Iterator) Next() cell.Entry {
 		it.row = it.rows.next(&it.store.mu)
 		c, seq = it.firstCell()
 	}
-	return cell.Entry{KV: c, Seq: seq, NewRow: rowEnded}
+	return cell.NewEntry(c, seq, rowEnded)
 }
 
 // NextRow moves to the first cell of the next row.
 func (it *Iterator) NextRow() cell.Entry {
 	it.row = it.rows.next(&it.store.mu)
 	c, seq := it.firstCell()
-	return cell.Entry{KV: c, Seq: seq, NewRow: true}
+	return cell.NewEntry(c, seq, true)
 }
 
 func (it *Iterator) startRow() cell.Entry {
 	c, seq := it.firstCell()
-	return cell.Entry{KV: c, Seq: seq, NewRow: true}
+	return cell.NewEntry(c, seq, true)
 }
 
 func (it *Iterator) firstCell() (cell.KV, uint64) {

@@ -86,7 +86,7 @@ func countInOrder(t *testing.T, m *Memstore, readPoint uint64) (seen uint64) {
 		if cell.Compare(previous, e.KV.Key()) >= 0 {
 			t.Errorf("%v came after %v", e.KV, previous)
 		}
-		if previous = e.KV.Key(); e.Seq <= readPoint {
+		if previous = e.KV.Key(); e.Seq() <= readPoint {
 			seen++
 		}
 	}

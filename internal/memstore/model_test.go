@@ -96,13 +96,13 @@ func fill(m *Memstore, w *workload, inserts int) (want model) {
 		seq := uint64(1 + i/3)
 		for _, c := range slices.Backward(w.run()) {
 			block = append(cell.Block(nil).Add(c), block...)
-			want = append(want, cell.Entry{KV: c, Seq: seq})
+			want = append(want, cell.NewEntry(c, seq, false))
 		}
 		m.Insert(block, seq)
 	}
 	slices.Reverse(want)
 	slices.SortStableFunc(want, func(a, b cell.Entry) int {
-		return cmp.Or(cell.Compare(a.KV.Key(), b.KV.Key()), cmp.Compare(b.Seq, a.Seq))
+		return cmp.Or(cell.Compare(a.KV.Key(), b.KV.Key()), cmp.Compare(b.Seq(), a.Seq()))
 	})
 	return want
 }
@@ -112,9 +112,9 @@ func expect(t *testing.T, move string, got cell.Entry, want model, at int) {
 	var wanted cell.Entry
 	if at < len(want) {
 		wanted = want[at]
-		wanted.NewRow = move != "Next" || !bytes.Equal(want[at-1].KV.Row(), wanted.KV.Row())
+		wanted = cell.NewEntry(wanted.KV, wanted.Seq(), move != "Next" || !bytes.Equal(want[at-1].KV.Row(), wanted.KV.Row()))
 	}
-	if !bytes.Equal(got.KV, wanted.KV) || got.KV != nil && (got.Seq != wanted.Seq || got.NewRow != wanted.NewRow) {
+	if !bytes.Equal(got.KV, wanted.KV) || got.KV != nil && (got.Seq() != wanted.Seq() || got.NewRow() != wanted.NewRow()) {
 		t.Fatalf("%s gave %v, want %v", move, got, wanted)
 	}
 }

@@ -53,9 +53,9 @@ func (c *Compaction) Next() cell.Entry {
 	}
 	for f.top != nil {
 		f.enterRow()
-		if c.owed = c.judge(f.top.kv, f.top.seq); c.owed.Includes() {
+		if c.owed = c.judge(f.top.KV, f.top.Seq()); c.owed.Includes() {
 			f.included++
-			return cell.Entry{KV: f.top.kv, Seq: f.top.seq, NewRow: f.included == 1}
+			return cell.NewEntry(f.top.KV, f.top.Seq(), f.included == 1)
 		}
 		f.follow(c.owed)
 	}

@@ -34,7 +34,7 @@ func (f *family) follow(v verdict) {
 	case filter.NextRow:
 		f.nextRow()
 	case filter.NextColumn:
-		f.skipTo(f.rules.nextColumn(f.top.kv.Key()))
+		f.skipTo(f.rules.nextColumn(f.top.KV.Key()))
 	case tooNew:
 		f.skipNewer()
 	default:
@@ -68,7 +68,7 @@ func (f *family) followHint(hint cell.Key) {
 		f.next()
 	case families > 0:
 		f.nextRow()
-	case f.rules.column.length == 0 || !at.follows(f.top.kv.Key()):
+	case f.rules.column.length == 0 || !at.follows(f.top.KV.Key()):
 		// A jump out of the empty qualifier would miss family markers.
 		f.next()
 	default:
@@ -92,7 +92,7 @@ func (f *family) release() {
 	midRow := !f.newRow
 	f.bookmark = f.bookmark[:0]
 	if f.top != nil {
-		f.bookmark = append(f.bookmark, f.top.kv.Key()...)
+		f.bookmark = append(f.bookmark, f.top.KV.Key()...)
 	}
 	f.close()
 	f.newRow = !midRow

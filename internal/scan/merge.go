@@ -12,9 +12,7 @@ const patience = 5
 // cursor is a source and the cell that it stands on.
 type cursor struct {
 	Source
-	kv     cell.KV
-	seq    uint64
-	newRow bool
+	cell.Entry
 	// While the cursor waits, row is its row, and tied says that the one before it in the list has the same.
 	row  []byte
 	tied bool
@@ -22,19 +20,14 @@ type cursor struct {
 	age int
 }
 
-// take records a move. Inlined, it would copy the entry through memory, which stalls the processor.
-//
-//go:noinline
-func (c *cursor) take(entry cell.Entry) { c.kv, c.seq, c.newRow = entry.KV, entry.Seq, entry.NewRow }
-
-func (c *cursor) inRow(row []byte) bool { return c.kv != nil && bytes.Equal(c.kv.Row(), row) }
+func (c *cursor) inRow(row []byte) bool { return c.KV != nil && bytes.Equal(c.KV.Row(), row) }
 
 // precedes orders two cursors in the same row.
 func (c *cursor) precedes(other *cursor) bool {
-	if order := cell.CompareInFamily(c.kv.Key(), other.kv.Key()); order != 0 {
+	if order := cell.CompareInFamily(c.KV.Key(), other.KV.Key()); order != 0 {
 		return order < 0
 	}
-	return c.seq > other.seq || c.seq == other.seq && c.age < other.age
+	return c.Seq() > other.Seq() || c.Seq() == other.Seq() && c.age < other.age
 }
 
 // spot is a position within one row of one family.
@@ -147,7 +140,7 @@ func (m *merge) seekActive(row []byte, at spot, past bool) {
 	row = m.seekKey.Row()
 	for _, c := range m.active {
 		m.seek(c, row, past)
-		if m.skipHidden(c); c.kv == nil || !m.oneRow || c.inRow(row) {
+		if m.skipHidden(c); c.KV == nil || !m.oneRow || c.inRow(row) {
 			m.park(c)
 		}
 	}
@@ -157,27 +150,25 @@ func (m *merge) seekActive(row []byte, at spot, past bool) {
 // seek moves one source to seekKey, which is in the row, or else on to the next row in the merge's direction.
 func (m *merge) seek(c *cursor, row []byte, past bool) {
 	if m.reversed && (past || len(row) == 0) {
-		c.take(c.SeekRowBefore(row))
+		c.Entry = c.SeekRowBefore(row)
 		return
 	}
-	c.take(c.Seek(m.seekKey))
+	c.Entry = c.Seek(m.seekKey)
 	switch {
 	case m.reversed && !c.inRow(row):
-		c.take(c.SeekRowBefore(row))
+		c.Entry = c.SeekRowBefore(row)
 	case past && c.inRow(row):
-		c.take(c.NextRow())
+		c.Entry = c.NextRow()
 	}
 }
 
 // next moves to the next cell.
-func (m *merge) next() { m.stepped(m.top.Next()) }
-
-func (m *merge) stepped(entry cell.Entry) {
-	c := m.top
-	c.kv, c.seq, c.newRow = entry.KV, entry.Seq, entry.NewRow
-	if entry.NewRow || entry.KV == nil {
+func (m *merge) next() {
+	entry := m.top.Next()
+	m.top.Entry = entry
+	if entry.NewRow() || entry.KV == nil {
 		m.leaveRow()
-	} else if entry.Seq > m.readPoint || len(m.active) > 1 {
+	} else if entry.Seq() > m.readPoint || len(m.active) > 1 {
 		m.settle()
 	}
 }
@@ -185,15 +176,15 @@ func (m *merge) stepped(entry cell.Entry) {
 // skipTo moves to a spot after the current cell, or to the next row if nothing is there.
 func (m *merge) skipTo(at spot) {
 	steps := patience + len(m.active)
-	for m.next(); !m.newRow && at.follows(m.top.kv.Key()); steps-- {
+	for m.next(); !m.newRow && at.follows(m.top.KV.Key()); steps-- {
 		if steps > 0 {
 			m.next()
 			continue
 		}
 		m.seekKey = cell.AppendKey(m.seekKey[:0], m.row, m.name, at.qualifier, at.timestamp, at.kind)
 		c := m.top
-		c.take(c.Seek(m.seekKey))
-		c.newRow = !c.inRow(m.row)
+		c.Entry = c.Seek(m.seekKey)
+		c.Entry = cell.NewEntry(c.KV, c.Seq(), !c.inRow(m.row))
 		m.settle()
 	}
 }
@@ -206,16 +197,16 @@ func (m *merge) nextRow() {
 	}
 	for n := len(m.active); n > 0 && m.top != nil; n-- {
 		if !m.reversed {
-			m.top.take(m.top.NextRow())
+			m.top.Entry = m.top.NextRow()
 		}
 		m.leaveRow()
 	}
 }
 
-// settle restores the order after top has moved forwards, and its newRow is exact.
+// settle restores the order after top has moved forwards, and its NewRow is exact.
 func (m *merge) settle() {
-	for c := m.top; c.kv != nil && !c.newRow; c.take(c.Next()) {
-		if c.seq <= m.readPoint {
+	for c := m.top; c.KV != nil && !c.NewRow(); c.Entry = c.Next() {
+		if c.Seq() <= m.readPoint {
 			m.sink(0)
 			return
 		}
@@ -237,12 +228,12 @@ func (m *merge) sink(at int) {
 func (m *merge) leaveRow() {
 	c := m.top
 	if m.reversed {
-		c.take(c.SeekRowBefore(m.row))
+		c.Entry = c.SeekRowBefore(m.row)
 	}
-	if !m.oneRow && c.seq > m.readPoint {
+	if !m.oneRow && c.Seq() > m.readPoint {
 		m.skipHidden(c)
 	}
-	if c.kv == nil || !m.oneRow {
+	if c.KV == nil || !m.oneRow {
 		m.park(c)
 	}
 	if len(m.active) == 1 || m.err != nil {
@@ -255,27 +246,27 @@ func (m *merge) leaveRow() {
 
 // skipHidden moves a source on, in the merge's direction, until the read point lets a cell through.
 func (m *merge) skipHidden(c *cursor) {
-	for c.kv != nil && c.seq > m.readPoint {
+	for c.KV != nil && c.Seq() > m.readPoint {
 		if !m.reversed {
-			c.take(c.Next())
+			c.Entry = c.Next()
 			continue
 		}
-		m.hiddenRow = append(m.hiddenRow[:0], c.kv.Row()...)
-		if c.take(c.Next()); c.kv == nil || c.newRow {
-			c.take(c.SeekRowBefore(m.hiddenRow))
+		m.hiddenRow = append(m.hiddenRow[:0], c.KV.Row()...)
+		if c.Entry = c.Next(); c.KV == nil || c.NewRow() {
+			c.Entry = c.SeekRowBefore(m.hiddenRow)
 		}
 	}
 }
 
 // park makes a source wait for its row, or drops it if it has ended.
 func (m *merge) park(c *cursor) {
-	if c.kv == nil {
+	if c.KV == nil {
 		if m.err == nil {
 			m.err = c.Err()
 		}
 		return
 	}
-	c.row, c.tied = c.kv.Row(), false
+	c.row, c.tied = c.KV.Row(), false
 	m.waiting = append(m.waiting, c)
 	at := len(m.waiting) - 1
 	for ; at > 0; at-- {

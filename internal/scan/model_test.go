@@ -52,7 +52,7 @@ func (m *model) writeAtRandom() {
 		p.Qualifier = nil
 	}
 	m.write(p)
-	m.writes = append(m.writes, cell.Entry{KV: cell.Append(nil, p), Seq: m.seq})
+	m.writes = append(m.writes, cell.NewEntry(cell.Append(nil, p), m.seq, false))
 }
 
 func covers(marker, put cell.KV) bool {

@@ -281,12 +281,12 @@ func (r *reader) readFamily(f *family, out *op.Results) {
 			return
 		}
 		c := f.top
-		v := f.rules.judge(c.kv, c.seq)
+		v := f.rules.judge(c.KV, c.Seq())
 		if r.filter != nil && v.Includes() {
-			v = f.rules.combine(v, r.filterCell(c.kv))
+			v = f.rules.combine(v, r.filterCell(c.KV))
 		}
 		if v == filter.Seek {
-			f.followHint(r.filter.Hint(c.kv.Key()))
+			f.followHint(r.filter.Hint(c.KV.Key()))
 			continue
 		}
 		if !v.Includes() {
@@ -317,7 +317,7 @@ func (r *reader) filterCell(c cell.KV) verdict {
 
 // emit appends a cell, and reports whether the family's cells since begin are still of a bearable size.
 func (r *reader) emit(c *cursor, out *op.Results, begin int) bool {
-	kv := c.kv
+	kv := c.KV
 	r.count++
 	r.weight += heapSize(len(kv), c.File)
 	if r.hooks.Has(filter.Transforms) {

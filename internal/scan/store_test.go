@@ -120,19 +120,19 @@ func (s *store) collect(c *scan.Compaction) *memstore.Memstore {
 	defer c.Close()
 	var kept []cell.Entry
 	for e := c.Next(); e.KV != nil; e = c.Next() {
-		if n := len(kept); e.NewRow != (n == 0 || !bytes.Equal(kept[n-1].KV.Row(), e.KV.Row())) ||
+		if n := len(kept); e.NewRow() != (n == 0 || !bytes.Equal(kept[n-1].KV.Row(), e.KV.Row())) ||
 			n > 0 && cell.Compare(kept[n-1].KV.Key(), e.KV.Key()) > 0 {
-			s.tb.Fatalf("a compaction yielded %s, with NewRow %t, after %v", e.KV, e.NewRow, kept)
+			s.tb.Fatalf("a compaction yielded %s, with NewRow %t, after %v", e.KV, e.NewRow(), kept)
 		}
-		kept = append(kept, cell.Entry{KV: bytes.Clone(e.KV), Seq: e.Seq})
+		kept = append(kept, cell.NewEntry(bytes.Clone(e.KV), e.Seq(), false))
 	}
 	if err := c.Err(); err != nil {
 		s.tb.Fatal(err)
 	}
-	slices.SortStableFunc(kept, func(a, b cell.Entry) int { return cmp.Compare(a.Seq, b.Seq) })
+	slices.SortStableFunc(kept, func(a, b cell.Entry) int { return cmp.Compare(a.Seq(), b.Seq()) })
 	layer := memstore.New()
 	for _, e := range kept {
-		layer.Insert(cell.Block(nil).Add(e.KV), e.Seq)
+		layer.Insert(cell.Block(nil).Add(e.KV), e.Seq())
 	}
 	return layer
 }
