@@ -1,7 +1,6 @@
 package node
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"path"
@@ -62,7 +61,7 @@ func (n *Node) RetainFile(path string) region.File {
 	defer f.mu.Unlock()
 	shared := f.byPath[path]
 	if shared == nil {
-		shared = &sharedFile{files: f, path: path}
+		shared = &sharedFile{files: f, path: path, slot: hfile.NewSlot(n.budget.cache)}
 		f.byPath[path] = shared
 	}
 	shared.references++
@@ -73,12 +72,15 @@ func (n *Node) RetainFile(path string) region.File {
 type sharedFile struct {
 	files *files
 	path  string
+	slot  hfile.Slot
 	// references is guarded by files.mu.
 	references int
 
 	opening sync.Mutex
 	reader  atomic.Pointer[hfile.Reader]
 }
+
+func (s *sharedFile) Slot() hfile.Slot { return s.slot }
 
 func (s *sharedFile) Reader(noWait bool) (*hfile.Reader, error) {
 	if reader := s.reader.Load(); reader != nil {
@@ -92,14 +94,9 @@ func (s *sharedFile) Reader(noWait bool) (*hfile.Reader, error) {
 	if reader := s.reader.Load(); reader != nil {
 		return reader, nil
 	}
-	n := s.files.node
-	file, err := n.config.Store.Open(s.path)
+	reader, err := hfile.OpenIn(s.files.node.config.Store, s.path, s.slot)
 	if err != nil {
 		return nil, err
-	}
-	reader, err := hfile.Open(file, s.path, n.budget.cache)
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
 	}
 	s.reader.Store(reader)
 	return reader, nil
@@ -130,6 +127,8 @@ func (f *files) closeUnused() {
 	for _, shared := range unused {
 		if reader := shared.reader.Load(); reader != nil {
 			_ = reader.Close() // It was only read.
+		} else {
+			shared.slot.Drop()
 		}
 	}
 }

@@ -98,7 +98,7 @@ func Start(config Config) (*Node, error) {
 	policy.MinFiles = cmp.Or(config.Tuning.MinFilesToCompact, policy.MinFiles)
 	policy.MaxFiles = max(policy.MaxFiles, policy.MinFiles)
 	policy.MajorInterval = cmp.Or(config.Tuning.MajorInterval, policy.MajorInterval)
-	n.env = region.Env{Log: n.log, Clock: clock(config.Now), Nonces: region.NewNonces(n.budget.nonces), Cache: n.budget.cache, Policy: policy}
+	n.env = region.Env{Log: n.log, Clock: clock(config.Now), Nonces: region.NewNonces(n.budget.nonces), Policy: policy}
 
 	if err := n.recover(state); err != nil {
 		n.stop()
