@@ -27,9 +27,14 @@ type Policy struct {
 	NarrowedFor time.Duration
 }
 
-// DefaultPolicy has HBase's counts and interval. HBase's ratio of 1.2 and small size of 128 MiB rewrite more.
+const (
+	hbaseRatio     = 1.2
+	hbaseSmallSize = 128 << 20
+)
+
+// DefaultPolicy has HBase's counts and interval. HBase's ratio and small size would rewrite more.
 var DefaultPolicy = Policy{
-	MinFiles: 3, MaxFiles: 10, Ratio: 0.7, SmallSize: 4 << 20, CrowdedFiles: 16,
+	MinFiles: 3, MaxFiles: 10, Ratio: 0.6, SmallSize: 4 << 20, CrowdedFiles: 16,
 	MajorInterval: 7 * 24 * time.Hour, NarrowedFor: 5 * time.Minute,
 }
 
@@ -51,7 +56,10 @@ func (p Policy) of(f *schema.Family, urge Urge) Policy {
 	p.MaxFiles = max(p.MaxFiles, p.MinFiles)
 	p.MajorInterval = cmp.Or(f.MajorInterval, p.MajorInterval)
 	if urge == Minor {
-		p.Ratio, p.SmallSize = 1.2, 128<<20
+		p.Ratio, p.SmallSize = hbaseRatio, hbaseSmallSize
+	} else if p.MinFiles == 2 {
+		// Of two files, the larger is at least the size of the other.
+		p.Ratio = max(p.Ratio, hbaseRatio)
 	}
 	return p
 }
@@ -70,7 +78,7 @@ func (p Policy) pick(files []*file) []*file {
 			if cheapest == nil || total < shares(cheapest) {
 				cheapest = window
 			}
-			even := total < p.SmallSize || float64(largest) <= p.Ratio*float64(total-largest) || len(window) == 2 && 2*largest <= 3*(total-largest)
+			even := total < p.SmallSize || float64(largest) <= p.Ratio*float64(total-largest)
 			if even && (len(window) > len(best) || len(window) == len(best) && total < shares(best)) {
 				best = window
 			}
