@@ -13,7 +13,10 @@ import (
 type commandLine struct {
 	Config kong.ConfigFlag `placeholder:"FILE" help:"Read flags from a TOML file, as in: memory = \"4GiB\"."`
 
-	Serve serveCommand `cmd:"" help:"Run a node."`
+	Serve  serveCommand  `cmd:"" help:"Run a node."`
+	Count  countCommand  `cmd:"" help:"Count a table's rows."`
+	Import importCommand `cmd:"" help:"Load TSV, CSV or JSON Lines into a table."`
+	Export exportCommand `cmd:"" help:"Write a table as TSV, CSV or JSON Lines."`
 }
 
 // exitStatus is the error of a command that has already said what went wrong.

@@ -63,7 +63,7 @@ func (c *Client) RunProcedure(ctx context.Context, method string, request proto.
 func (c *Client) WaitForProcedure(ctx context.Context, id uint64) error {
 	return poll(ctx, func() (bool, error) {
 		var result pb.GetProcedureResultResponse
-		if err := c.CallMaster(ctx, "GetProcedureResult", &pb.GetProcedureResultRequest{ProcId: &id}, &result); err != nil {
+		if err := c.CallMaster(ctx, "getProcedureResult", &pb.GetProcedureResultRequest{ProcId: &id}, &result); err != nil {
 			return false, err
 		}
 		if failure := result.GetException().GetGenericException(); failure != nil {
