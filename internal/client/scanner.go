@@ -42,8 +42,9 @@ type Scanner struct {
 	// once turns retries off, for a caller that makes its own.
 	once bool
 
-	rest    op.Scan   // what a new scanner on a server would be opened with
-	at      *Location // the region of the open scanner, or nil
+	rest    op.Scan    // what a new scanner on a server would be opened with
+	at      *Location  // the region of the open scanner, or nil
+	reading cell.Range // the rows of the last region opened
 	id      uint64
 	callSeq uint64
 	done    bool
@@ -124,6 +125,10 @@ func (s *Scanner) fetch() error {
 		if at, err = s.table.locate(s.ctx, where); err != nil {
 			return s.table.explain(s.ctx, nil, err)
 		}
+		// A read point means something only in the region that gave it, and in those made from it.
+		if _, overlaps := at.Region.Intersect(s.reading); !overlaps {
+			s.rest.ReadPoint = 0
+		}
 		request.Region, request.Scan = at.Name, &s.rest
 	}
 	s.reply.Truncate(0)
@@ -140,6 +145,7 @@ func (s *Scanner) fetch() error {
 	}
 	if s.callSeq++; s.at == nil {
 		s.at, s.id, s.callSeq, s.rest.ReadPoint = at, reply.ScannerID, 0, reply.ReadPoint
+		s.reading = at.Region.Range
 		s.metrics.Regions++
 	}
 	s.accept(reply)
