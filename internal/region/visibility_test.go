@@ -118,10 +118,32 @@ func TestWritesWaitOnlyWhenTheyMustAndAtMostAMillisecond(t *testing.T) {
 		t.Fatalf("writes that share nothing slept %d ns", slept)
 	}
 	f.clock.tick(300 * time.Microsecond)
-	f.run("put r g:a=2", "delete r", "tick -100", "put r f:a=3")
+	f.run("put r g:a=2", "delete r")
 	if slept := time.Duration(f.clock.slept.Load()); slept != 1700*time.Microsecond {
-		t.Errorf("slept %v, want the rest of one millisecond, a whole one, and none with the clock behind", slept)
+		t.Errorf("slept %v, want the rest of one millisecond, and then a whole one", slept)
 	}
+}
+
+func TestABusyRowDoesNotPushStampsAheadOfALateClock(t *testing.T) {
+	f := newFixture(t, "f:VERSIONS=2")
+	f.run("put r f:a=1", "tick -10")
+	for range 100 {
+		f.run("put r f:a=1")
+	}
+	f.run("tick 11", "put r f:a=2")
+	f.expect("get r", fmt.Sprintf("r f:a@%d=2", f.clock.Now().UnixMilli()))
+}
+
+func TestAWriteGivesUpOnARowThatStaysLocked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, "f")
+		f.must(f.region.Hold(func() error {
+			f.expect("put r f:a=1", "RegionTooBusyException")
+			return nil
+		}))
+		f.run("put r f:b=2")
+		f.expect("get r", "r f:b@1000=2")
+	})
 }
 
 func TestNoWaitRefusesBeforeAnyEffect(t *testing.T) {

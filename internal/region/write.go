@@ -2,7 +2,6 @@ package region
 
 import (
 	"sync"
-	"time"
 
 	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/op"
@@ -145,80 +144,6 @@ func (w *writer) apply(write *op.Write, out *op.Results) (applied bool, count in
 func (w *writer) dependOnReads(err error) error {
 	w.region.dependOn(w.call, w.region.applied.Load())
 	return err
-}
-
-// lock takes the rows and a stamp. If the descriptor changed while it waited, it returns false with nothing locked.
-func (w *writer) lock() (bool, error) {
-	r := w.region
-	if w.call.NoWait && (w.cost > quickCost || r.longWrites.Load() > 0) {
-		return false, op.ErrWouldBlock
-	}
-	now := r.now()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	locked, err := w.claimRows(now)
-	if !locked {
-		r.locks.leave(&w.claim)
-	}
-	w.claim.held = locked
-	return locked, err
-}
-
-// claimRows is lock's work under mu, which it lets go while it waits.
-func (w *writer) claimRows(now int64) (bool, error) {
-	r := w.region
-	if !r.locks.enter(&w.claim) {
-		if w.call.NoWait {
-			return false, op.ErrWouldBlock
-		}
-		r.mu.Unlock()
-		<-w.claim.granted
-		now = r.now()
-		r.mu.Lock()
-	}
-	if r.state.Load() != serving {
-		return false, r.notServing()
-	}
-	if r.Table() != w.table {
-		return false, nil
-	}
-	w.stamp = r.stamps.advance(now)
-	if w.collides() {
-		if w.stamp == now {
-			if w.call.NoWait {
-				return false, op.ErrWouldBlock
-			}
-			r.mu.Unlock()
-			r.env.Clock.Sleep(min(time.UnixMilli(now+1).Sub(r.env.Clock.Now()), time.Millisecond))
-			r.mu.Lock()
-		}
-		w.stamp = r.stamps.advance(w.stamp + 1)
-	}
-	w.now, w.putStamp = now, w.stamp
-	return true, nil
-}
-
-// collides reports whether any edit must not take the region's newest stamp.
-func (w *writer) collides() bool {
-	stamps := &w.region.stamps
-	if !stamps.inherited && len(stamps.marks) == 0 {
-		return false
-	}
-	acknowledged := w.region.published()
-	for i := range w.edits {
-		if e := &w.edits[i]; e.serverStamped && stamps.collides(e.rowHash, e.footprint, acknowledged) {
-			return true
-		}
-	}
-	return false
-}
-
-// unlock lets the rows go, unless commit has done so.
-func (w *writer) unlock() {
-	if w.claim.held {
-		w.claim.held = false
-		w.region.unlockRows(&w.claim)
-	}
 }
 
 // resolve does every read that the edits need, and adds the results of increments and appends to out.
