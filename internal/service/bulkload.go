@@ -1,0 +1,115 @@
+package service
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/minkedb/minke/internal/node"
+	"github.com/minkedb/minke/internal/op"
+	"github.com/minkedb/minke/internal/pb"
+)
+
+// maxPathLength is the longest path that a system opens, in bytes.
+const maxPathLength = 4096
+
+// prepareBulkLoad stages nothing, since files are copied straight into the store. Clients only hand the token back.
+func (s *Service) prepareBulkLoad(*op.Call, *pb.PrepareBulkLoadRequest) (*pb.PrepareBulkLoadResponse, error) {
+	_, err := s.bulkLoadFolders()
+	return &pb.PrepareBulkLoadResponse{BulkToken: new("unstaged")}, err
+}
+
+// bulkLoad adds all of the files to the region or none, and leaves the originals where they are.
+func (s *Service) bulkLoad(_ *op.Call, request *pb.BulkLoadHFileRequest) (*pb.BulkLoadHFileResponse, error) {
+	name := request.GetRegion().GetValue()
+	r := s.node.Region(name)
+	if r == nil {
+		return nil, s.notWritable(name)
+	}
+	var sources []node.BulkSource
+	for _, entry := range request.GetFamilyPath() {
+		file, err := s.openBulkFile(entry.GetPath())
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil || !info.Mode().IsRegular() {
+			return nil, op.Errorf(op.DoNotRetry, "cannot bulk load %s: it is not a regular file", entry.GetPath())
+		}
+		sources = append(sources, node.BulkSource{Family: entry.GetFamily(), Name: entry.GetPath(), SectionReader: io.NewSectionReader(file, 0, info.Size())})
+	}
+	err := r.Import(sources)
+	// The region has split since the client looked. On this answer it cuts the files again.
+	if err != nil && op.ClassOf(err) == op.WrongRegion {
+		return &pb.BulkLoadHFileResponse{Loaded: new(false)}, nil
+	}
+	return &pb.BulkLoadHFileResponse{Loaded: new(true)}, err
+}
+
+// bulkLoadFolders returns the folders below which clients may have the server read.
+func (s *Service) bulkLoadFolders() ([]string, error) {
+	switch {
+	case len(s.config.BulkLoadFolders) > 0:
+		return s.config.BulkLoadFolders, nil
+	case s.config.Exposed:
+		return nil, op.Errorf(op.AccessDenied, "a server that listens beyond loopback loads files only from folders named with --bulk-load-folder")
+	default:
+		return []string{"/"}, nil
+	}
+}
+
+// openBulkFile opens a path as Hadoop writes it. Whether a file outside the allowed folders exists is not given away.
+func (s *Service) openBulkFile(location string) (*os.File, error) {
+	folders, err := s.bulkLoadFolders()
+	if err != nil {
+		return nil, err
+	}
+	path := strings.TrimPrefix(location, "file:")
+	if !filepath.IsAbs(path) {
+		return nil, op.Errorf(op.DoNotRetry, "cannot bulk load %s: it must be an absolute path or a file: URL on the server's machine", location)
+	}
+	path = resolved(path)
+	if _, inside := below(s.config.DataFolder, path); inside && s.config.DataFolder != "" {
+		return nil, op.Errorf(op.AccessDenied, "cannot bulk load %s: it is in the server's own data folder", location)
+	}
+	for _, folder := range folders {
+		if name, inside := below(folder, path); inside {
+			file, err := openWithin(folder, name)
+			if err != nil {
+				return nil, op.Errorf(op.DoNotRetry, "cannot bulk load %s: %w", location, err)
+			}
+			return file, nil
+		}
+	}
+	return nil, op.Errorf(op.AccessDenied, "cannot bulk load %s: it is not in a folder named with --bulk-load-folder", location)
+}
+
+// resolved returns the absolute path, with the links followed in as much of it as exists.
+func resolved(path string) string {
+	path, _ = filepath.Abs(path) // It fails only without a working directory, and the empty path is in no folder.
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	} else if parent := filepath.Dir(path); len(parent) < len(path) && len(path) <= maxPathLength {
+		return filepath.Join(resolved(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// below returns a resolved path relative to a folder, if it lies within it.
+func below(folder, path string) (string, bool) {
+	name, err := filepath.Rel(resolved(folder), path)
+	return name, err == nil && filepath.IsLocal(name)
+}
+
+// openWithin stays within the folder even if a link appears meanwhile, and does not wait for the writer of a pipe.
+func openWithin(folder, name string) (*os.File, error) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
