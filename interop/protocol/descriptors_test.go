@@ -1,11 +1,10 @@
 //go:build interop
 
-// Package protocol_test holds Minke's .proto files to the descriptors in HBase's jars.
+// Package protocol_test holds Minke's protocol to the descriptors in HBase's jars, and to the less common Java clients.
 package protocol_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,6 +20,9 @@ import (
 	_ "github.com/minkedb/minke/internal/pb/filterpb"
 	_ "github.com/minkedb/minke/internal/pb/hfilepb"
 )
+
+// shared lists the packages whose messages HBase reads or writes.
+var shared = []protoreflect.FullName{"minke", "minke.filter", "minke.hfile"}
 
 // renamed lists HBase's messages for each of ours that has another name, or stands for several.
 var renamed = map[protoreflect.FullName]string{
@@ -44,9 +46,7 @@ var unmatched = []protoreflect.FullName{"minke.CountRequest", "minke.CountRespon
 
 func hbaseDescriptors(t *testing.T) *protoregistry.Files {
 	path := filepath.Join(t.TempDir(), "descriptors")
-	if output, err := exec.Command("../hbase/hbase", "java", "server", "Descriptors.java", path).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	runJava(t, "server", "Descriptors.java", path)
 	var set descriptorpb.FileDescriptorSet
 	data, err := os.ReadFile(path)
 	if err == nil {
@@ -66,7 +66,7 @@ func TestMessagesMatchHBase(t *testing.T) {
 	c := comparison{t, map[[2]protoreflect.FullName]bool{}}
 	hbase := hbaseDescriptors(t)
 	protoregistry.GlobalFiles.RangeFiles(func(file protoreflect.FileDescriptor) bool {
-		for i := 0; strings.HasPrefix(string(file.Package()), "minke") && i < file.Messages().Len(); i++ {
+		for i := 0; slices.Contains(shared, file.Package()) && i < file.Messages().Len(); i++ {
 			if ours := file.Messages().Get(i); !slices.Contains(unmatched, ours.FullName()) {
 				c.counterparts(ours, hbase)
 			}
