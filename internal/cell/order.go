@@ -67,3 +67,13 @@ func (r Range) Intersect(other Range) (Range, bool) {
 	}
 	return r, len(r.End) == 0 || bytes.Compare(r.Start, r.End) < 0
 }
+
+// AfterPrefix changes prefix, in place, to the first key after all that start with it; to an empty one if there is none.
+func AfterPrefix(prefix []byte) []byte {
+	for i := len(prefix) - 1; i >= 0; i-- {
+		if prefix[i]++; prefix[i] != 0 {
+			return prefix[:i+1]
+		}
+	}
+	return prefix[:0]
+}

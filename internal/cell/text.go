@@ -1,23 +1,44 @@
 package cell
 
 import (
+	"bytes"
 	"fmt"
-	"strings"
+	"strconv"
 )
 
 // Printable renders bytes as HBase's Bytes.toStringBinary does: printable ASCII but the
 // backslash stands for itself, and every other byte is \xNN.
-func Printable(b []byte) string {
+func Printable(b []byte) string { return string(AppendPrintable(nil, b)) }
+
+// AppendPrintable appends what Printable returns.
+func AppendPrintable(dst, b []byte) []byte {
 	const digits = "0123456789ABCDEF"
-	var text strings.Builder
 	for _, c := range b {
 		if c >= ' ' && c <= '~' && c != '\\' {
-			text.WriteByte(c)
+			dst = append(dst, c)
 		} else {
-			text.Write([]byte{'\\', 'x', digits[c>>4], digits[c&15]})
+			dst = append(dst, '\\', 'x', digits[c>>4], digits[c&15])
 		}
 	}
-	return text.String()
+	return dst
+}
+
+// FromPrintable is the reverse of Printable.
+func FromPrintable(text string) []byte { return AppendUnescaped([]byte{}, []byte(text)) }
+
+// AppendUnescaped appends text with each \xNN replaced by its byte. Any other backslash stands for itself.
+func AppendUnescaped(dst, text []byte) []byte {
+	for {
+		before, after, found := bytes.Cut(text, []byte(`\x`))
+		if dst, text = append(dst, before...), after; !found {
+			return dst
+		}
+		if b, err := strconv.ParseUint(string(text[:min(2, len(text))]), 16, 8); err == nil && len(text) >= 2 {
+			dst, text = append(dst, byte(b)), text[2:]
+		} else {
+			dst = append(dst, `\x`...)
+		}
+	}
 }
 
 // String returns HBase's name for the type.
