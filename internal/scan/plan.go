@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/minkedb/minke/internal/cell"
@@ -11,27 +12,17 @@ import (
 	"github.com/minkedb/minke/internal/schema"
 )
 
-// defaultMaxRowSize is HBase's limit on the bytes of one family that a result holds.
-const defaultMaxRowSize = 1 << 30
+const (
+	// defaultMaxRowSize is HBase's limit on the bytes of one family that a result holds.
+	defaultMaxRowSize = 1 << 30
+	// maxNoWaitBytes is the most that a read which must not wait copies from one family.
+	maxNoWaitBytes = 256 << 10
+)
 
 // plan prepares the reader for a scan, whose rows and qualifiers it keeps without copying them.
 func (r *reader) plan(view *View, scan *op.Scan, noWait bool) error {
-	tree, err := filter.New(scan.Filter, filter.Options{Reversed: scan.Reversed, Unordered: view.Order != nil})
-	if err != nil {
+	if err := r.accept(view, scan, noWait); err != nil {
 		return err
-	}
-	r.request = request{
-		direction: direction{view.Order, scan.Reversed},
-		supplier:  view.Supplier, filter: tree, noWait: noWait,
-		start: scan.Start, stop: scan.Stop, includeStart: scan.IncludeStart, includeStop: scan.IncludeStop,
-		storeLimit: scan.StoreLimit, storeOffset: scan.StoreOffset,
-		maxRowSize: cmp.Or(view.Table.MaxRowSize, defaultMaxRowSize),
-	}
-	if tree != nil {
-		r.hooks = tree.Hooks()
-	}
-	if scan.Batch > 0 && r.hooks.Has(filter.WholeRows) {
-		return op.Errorf(op.DoNotRetry, "Cannot set batch on a scan using a filter that decides on whole rows")
 	}
 	if err := r.selectColumns(view.Table, scan.Columns); err != nil {
 		return err
@@ -43,7 +34,7 @@ func (r *reader) plan(view *View, scan *op.Scan, noWait bool) error {
 		}
 		r.configure(f, view, scan)
 		f.want.CacheBlocks, f.want.NoWait, f.want.BlockBytes = scan.CacheBlocks, noWait, &r.metrics.BlockBytes
-		if tree == nil || !scan.OnDemandFamilies || tree.Essential(f.name) {
+		if r.filter == nil || !scan.OnDemandFamilies || r.filter.Essential(f.name) {
 			r.essential.members = append(r.essential.members, f)
 		} else {
 			r.onDemand.members = append(r.onDemand.members, f)
@@ -51,6 +42,30 @@ func (r *reader) plan(view *View, scan *op.Scan, noWait bool) error {
 	}
 	if scan.Reversed && len(r.onDemand.members) > 0 {
 		return op.Errorf(op.DoNotRetry, "Reverse scan with loading CFs on demand is not supported")
+	}
+	return nil
+}
+
+// accept takes the parts of a scan that are the same for all families.
+func (r *reader) accept(view *View, scan *op.Scan, noWait bool) (err error) {
+	r.order, r.reversed, r.supplier, r.noWait = view.Order, scan.Reversed, view.Supplier, noWait
+	r.start, r.stop, r.includeStart, r.includeStop = scan.Start, scan.Stop, scan.IncludeStart, scan.IncludeStop
+	// HBase notices a store limit after it has taken a cell, so zero gives one.
+	if r.storeOffset, r.storeLimit = scan.StoreOffset, math.MaxInt; scan.StoreLimit >= 0 {
+		r.storeLimit = max(scan.StoreLimit, 1)
+	}
+	r.maxRowSize = cmp.Or(view.Table.MaxRowSize, defaultMaxRowSize)
+	if r.maxBytes = r.maxRowSize; noWait {
+		r.maxBytes = min(r.maxRowSize, maxNoWaitBytes)
+	}
+	if len(scan.Filter.Name) == 0 {
+		return nil
+	}
+	if r.filter, err = filter.New(scan.Filter, filter.Options{Reversed: scan.Reversed, Unordered: view.Order != nil}); err != nil {
+		return err
+	}
+	if r.hooks = r.filter.Hooks(); scan.Batch > 0 && r.hooks.Has(filter.WholeRows) {
+		return op.Errorf(op.DoNotRetry, "Cannot set batch on a scan using a filter that decides on whole rows")
 	}
 	return nil
 }

@@ -13,9 +13,7 @@ import (
 const (
 	// stepsPerCheck is how many cells are judged between looks at the clock, and in all by a read that must not wait.
 	stepsPerCheck = 2048
-	// maxNoWaitBytes is the most that a read which must not wait copies from one family.
-	maxNoWaitBytes = 256 << 10
-	unlimited      = math.MaxInt64
+	unlimited     = math.MaxInt64
 )
 
 // request is what a reader keeps of its get or scan.
@@ -28,8 +26,9 @@ type request struct {
 	start, stop               []byte
 	includeStart, includeStop bool
 	storeLimit, storeOffset   int
-	maxRowSize                int64
 	noWait                    bool
+	// maxRowSize bounds the bytes of one family in one result, and maxBytes is that or, without waiting, less.
+	maxRowSize, maxBytes int64
 }
 
 // limits says where a result ends before its row does.
@@ -43,9 +42,11 @@ type limits struct {
 // progress is the work under the current limits.
 type progress struct {
 	count, weight int64
-	steps         int
-	late          bool
-	metrics       op.ScanMetrics
+	// room is how many more bytes the family that is being read may add.
+	room    int64
+	steps   int
+	late    bool
+	metrics op.ScanMetrics
 }
 
 // reader joins the families of a region into results, and drives the filter.
@@ -262,87 +263,6 @@ func (r *reader) interleave(row cell.Block, middle int) {
 		}
 	}
 	copy(row[len(sorted):], first)
-}
-
-// readFamily judges a family's cells until its row ends or a limit is reached, and appends those that pass.
-// With no out they are dropped, and no limit applies.
-func (r *reader) readFamily(f *family, out *op.Results) {
-	f.enterRow()
-	begin := 0
-	if out != nil {
-		begin = len(out.Cells)
-	}
-	for {
-		// HBase asks this before it notices the end of the row, and the answer ends the family for good.
-		if r.filterDone() {
-			f.finish()
-		}
-		if f.newRow || r.step() && (r.err != nil || out != nil && r.cutByTime()) {
-			return
-		}
-		c := f.top
-		v := f.rules.judge(c.KV, c.Seq())
-		if r.filter != nil && v.Includes() {
-			v = f.rules.combine(v, r.filterCell(c.KV))
-		}
-		if v == filter.Seek {
-			f.followHint(r.filter.Hint(c.KV.Key()))
-			continue
-		}
-		if !v.Includes() {
-			f.follow(v)
-			continue
-		}
-		if f.included++; f.included > r.storeOffset {
-			if out != nil && !r.emit(c, out, begin) {
-				return
-			}
-			if r.storeLimit >= 0 && f.included-r.storeOffset >= r.storeLimit {
-				f.nextRow()
-				return
-			}
-		}
-		if f.follow(v); out != nil && r.full() {
-			return
-		}
-	}
-}
-
-func (r *reader) filterCell(c cell.KV) verdict {
-	if r.hooks.Has(filter.TestsCells) {
-		return r.filter.Cell(c)
-	}
-	return filter.Include
-}
-
-// emit appends a cell, and reports whether the family's cells since begin are still of a bearable size.
-func (r *reader) emit(c *cursor, out *op.Results, begin int) bool {
-	kv := c.KV
-	r.count++
-	r.weight += heapSize(len(kv), c.File)
-	if r.hooks.Has(filter.Transforms) {
-		kv = r.filter.Transform(kv)
-	}
-	switch size := int64(len(out.Cells) - begin + 4 + len(kv)); {
-	case size > r.maxRowSize:
-		r.fail(op.Errorf(op.RowTooBig, "Max row size allowed: %d, but row %s is bigger than that: read it with a batch or partial results",
-			r.maxRowSize, cell.Printable(r.row)))
-		return false
-	case r.noWait && size > maxNoWaitBytes:
-		r.fail(op.ErrWouldBlock)
-		return false
-	}
-	out.Add(kv)
-	return true
-}
-
-// heapSize is what HBase's JVM spends on a cell of that length. Its size limits count this, and clients
-// that ask for partial results can see where they fall.
-func heapSize(length int, inFile bool) int64 {
-	if inFile {
-		return int64(length) + 38
-	}
-	return (int64(length) + 32 + 7) &^ 7
 }
 
 func (r *reader) full() bool { return r.count >= r.limits.cells || r.weight >= r.limits.weight }
