@@ -59,6 +59,10 @@ func TestRefusalsHaveTheClassesOfHBase(t *testing.T) {
 	want(op.InvalidFamily)(c.ModifyTable(patient, nameT, DeleteFamily(family.Name)))
 	want(op.DoNotRetry)(c.ModifyTable(patient, nameT, Replace(descriptor("u"))))
 
+	want(op.DoNotRetry)(c.SetTracker(patient, nameT, nil, "MIGRATION"))
+	want(op.NoSuchFamily)(c.SetTracker(patient, nameT, []byte("g"), "FILE"))
+
+	want(op.Constraint)(c.TruncateRegion(patient, schema.MetaRegion.Name()))
 	want(op.UnknownRegion)(c.Split(patient, []byte("0123"), nil))
 	want(op.DoNotRetry)(c.Split(patient, region, []byte("g")))
 	want(op.DoNotRetry)(c.Split(patient, region, []byte("z")))

@@ -128,6 +128,11 @@ func adjacent(state *catalog.State, table *catalog.Table, names []op.RegionName)
 
 // TruncateRegion empties a region. It keeps its name, and takes a new id so that its log records are left behind.
 func (m *Master) TruncateRegion(request Request, name op.RegionName) (*catalog.Procedure, error) {
+	if SystemTableOf(name) != nil {
+		return m.submit(request, job{kind: "TruncateRegion", prepare: func(*run) error {
+			return late(op.Errorf(op.Constraint, "Can't truncate region in catalog tables"))
+		}})
+	}
 	begin := func(_ *run, tx *catalog.Tx, table catalog.Table, region *catalog.Region) error {
 		tx.Delete(region)
 		tx.Put(&catalog.Region{ID: tx.NewID(), Set: region.Set, Info: region.Info, Owner: region.Owner})

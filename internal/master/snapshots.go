@@ -120,7 +120,10 @@ func (m *Master) RestoreSnapshot(request Request, snapshotName string, name sche
 			if old := state.Table(name); old != nil {
 				next, r.sweeps = catalog.Disabled, append(r.sweeps, old.ID)
 			} else if r.Kind = "CloneSnapshot"; tracker != "" {
-				descriptor = descriptor.WithAttribute(TrackerKey, tracker)
+				if err := checkTracker(tracker); err != nil {
+					return late(err)
+				}
+				descriptor = descriptor.WithAttribute(trackerKey, tracker)
 			}
 			set, err = m.stageClone(r, snapshot, descriptor)
 			return err

@@ -13,13 +13,10 @@ import (
 // MaxNewRegions is the most regions that a table can be created with.
 const MaxNewRegions = 100_000
 
-// TrackerKey names HBase's way of listing a store's files. Clients expect it in every new descriptor.
-const TrackerKey = "hbase.store.file-tracker.impl"
-
 // CreateTable adds an enabled table, with a region boundary at each split key.
 func (m *Master) CreateTable(request Request, descriptor *schema.Table, splits [][]byte) (*catalog.Procedure, error) {
-	if descriptor.Lookup(TrackerKey) == "" {
-		descriptor = descriptor.WithAttribute(TrackerKey, "DEFAULT")
+	if descriptor.Lookup(trackerKey) == "" {
+		descriptor = descriptor.WithAttribute(trackerKey, "DEFAULT")
 	}
 	var set uint64
 	return m.submit(request, job{

@@ -129,7 +129,7 @@ func (f Family) within(t *Table) (*Family, error) {
 	f.BlockCache = own.flag(true, "BLOCKCACHE")
 	f.InMemory = own.flag(false, "IN_MEMORY")
 
-	inherited := &reader{layers: []Attributes{f.Attributes, f.Configuration, t.Configuration, t.Attributes}}
+	inherited := f.inherited(t)
 	f.BloomPrefixLength = inherited.int(0, "RowPrefixBloomFilter.prefix_length")
 	f.PurgeDelayMillis = max(0, inherited.number(64, 0, "hbase.hstore.time.to.purge.deletes"))
 	f.MinFilesToCompact = 0
@@ -138,6 +138,10 @@ func (f Family) within(t *Table) (*Family, error) {
 	}
 	f.MajorInterval = majorInterval(inherited)
 	return &f, cmp.Or(own.err, inherited.err)
+}
+
+func (f *Family) inherited(t *Table) *reader {
+	return &reader{layers: []Attributes{f.Attributes, f.Configuration, t.Configuration, t.Attributes}}
 }
 
 func majorInterval(r *reader) time.Duration {

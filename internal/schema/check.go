@@ -178,7 +178,7 @@ func (t *Table) checkSanity(r *reader) error {
 		return errors.New("REGION_REPLICATION should be at least one")
 	}
 	for _, family := range t.Families {
-		if err := family.checkSanity(); err != nil {
+		if err := cmp.Or(family.checkSanity(), family.checkCompaction(t)); err != nil {
 			return fmt.Errorf("in column family %s, %w", family.Name, err)
 		}
 	}
@@ -200,6 +200,21 @@ func (f *Family) checkSanity() error {
 		return errors.New("DFS_REPLICATION must not be negative")
 	case f.Bloom == BloomRowPrefix && (f.BloomPrefixLength < 1 || f.BloomPrefixLength > cell.MaxRowLength):
 		return fmt.Errorf("RowPrefixBloomFilter.prefix_length must be between 1 and %d", cell.MaxRowLength)
+	}
+	return r.err
+}
+
+// checkCompaction refuses the combinations that HBase does, so that a descriptor made here is good there too.
+func (f *Family) checkCompaction(t *Table) error {
+	r := f.inherited(t)
+	policy, _ := r.text("hbase.hstore.defaultengine.compactionpolicy.class")
+	tiering, _ := r.text("hbase.hstore.datatiering.type")
+	engine, _ := r.text("hbase.hstore.engine.class")
+	switch {
+	case strings.HasSuffix(policy, ".FIFOCompactionPolicy") && (f.TTLMillis == Forever || f.MinVersions > 0 || r.int(0, "hbase.hstore.blockingStoreFiles") < 1000):
+		return errors.New("FIFO compaction needs a TTL, no MIN_VERSIONS, and hbase.hstore.blockingStoreFiles of 1000 or more")
+	case tiering == "TIME_RANGE" && !strings.HasSuffix(engine, ".DateTieredStoreEngine"):
+		return errors.New("time range data tiering needs the DateTieredStoreEngine")
 	}
 	return r.err
 }

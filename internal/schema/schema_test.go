@@ -46,6 +46,7 @@ func TestCheckNamesTheCause(t *testing.T) {
 		{nil, Attributes{"BLOOMFILTER": "ROWPREFIX_FIXED_LENGTH"}, "prefix_length"},
 		{nil, Attributes{"ENCRYPTION": "AES"}, "ENCRYPTION"},
 		{nil, Attributes{"note": strings.Repeat("x", maxAttributeBytes)}, "limit"},
+		{Attributes{"hbase.hstore.datatiering.type": "TIME_RANGE"}, nil, "DateTieredStoreEngine"},
 		{Attributes{"MAX_FILESIZE": "1024"}, nil, "MAX_FILESIZE"},
 		{Attributes{"MEMSTORE_FLUSHSIZE": "1024"}, nil, "MEMSTORE_FLUSHSIZE"},
 		{Attributes{"SPLIT_POLICY": "com.example.Policy"}, nil, "com.example.Policy"},

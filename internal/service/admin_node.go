@@ -1,13 +1,16 @@
 package service
 
 import (
+	"bytes"
 	"log/slog"
 	"strings"
 
 	"github.com/minkedb/minke/internal/catalog"
+	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/master"
 	"github.com/minkedb/minke/internal/op"
 	"github.com/minkedb/minke/internal/pb"
+	"github.com/minkedb/minke/internal/schema"
 )
 
 func (s *Service) getRegionInfo(_ *op.Call, r *pb.GetRegionInfoRequest) (*pb.GetRegionInfoResponse, error) {
@@ -17,7 +20,7 @@ func (s *Service) getRegionInfo(_ *op.Call, r *pb.GetRegionInfoRequest) (*pb.Get
 	}
 	open := s.node.Region(name)
 	if open == nil {
-		return nil, s.notServing(name)
+		return s.getMobRegionInfo(name)
 	}
 	table := open.Table()
 	response := &pb.GetRegionInfoResponse{RegionInfo: pb.FromRegion(open.Info()), Splittable: new(table.SplitEnabled), Mergeable: new(table.MergeEnabled)}
@@ -30,6 +33,17 @@ func (s *Service) getRegionInfo(_ *op.Call, r *pb.GetRegionInfoRequest) (*pb.Get
 	middle, err := open.SplitPoint()
 	response.BestSplitRow = table.SplitPoint(middle)
 	return response, err
+}
+
+// getMobRegionInfo answers for the made-up region by which clients ask whether a table's MOB files are being
+// compacted. Minke has no such files, so they never are.
+func (s *Service) getMobRegionInfo(name op.RegionName) (*pb.GetRegionInfoResponse, error) {
+	table, _, _ := strings.Cut(string(name), ",")
+	mob := schema.Region{Table: schema.ParseTableName(table), Range: cell.Range{Start: []byte(".mob")}}
+	if !bytes.Equal(name, mob.Name()) {
+		return nil, s.notServing(name)
+	}
+	return &pb.GetRegionInfoResponse{RegionInfo: pb.FromRegion(mob), CompactionState: pb.GetRegionInfoResponse_NONE.Enum()}, nil
 }
 
 func (s *Service) switchCompactions(_ *op.Call, r *pb.CompactionSwitchRequest) (*pb.CompactionSwitchResponse, error) {

@@ -69,18 +69,12 @@ func (s *Service) deleteColumn(call *op.Call, r *pb.DeleteColumnRequest) (*pb.De
 }
 
 func (s *Service) modifyTableTracker(call *op.Call, r *pb.ModifyTableStoreFileTrackerRequest) (*pb.ModifyTableStoreFileTrackerResponse, error) {
-	edit := func(t *schema.Table) (*schema.Table, error) {
-		return t.WithAttribute(master.TrackerKey, r.GetDstSft()), nil
-	}
-	id, err := procedureID(s.master.ModifyTable(requestOf(call, r), r.GetTable_Name().Schema(), edit))
+	id, err := procedureID(s.master.SetTracker(requestOf(call, r), r.GetTable_Name().Schema(), nil, r.GetDstSft()))
 	return &pb.ModifyTableStoreFileTrackerResponse{ProcId: id}, err
 }
 
 func (s *Service) modifyColumnTracker(call *op.Call, r *pb.ModifyColumnStoreFileTrackerRequest) (*pb.ModifyColumnStoreFileTrackerResponse, error) {
-	edit := master.ModifyFamily(r.GetFamily(), func(f *schema.Family) *schema.Family {
-		return schema.NewFamily(string(f.Name), f.Attributes, f.Configuration.With(master.TrackerKey, r.GetDstSft()))
-	})
-	id, err := procedureID(s.master.ModifyTable(requestOf(call, r), r.GetTable_Name().Schema(), edit))
+	id, err := procedureID(s.master.SetTracker(requestOf(call, r), r.GetTable_Name().Schema(), r.GetFamily(), r.GetDstSft()))
 	return &pb.ModifyColumnStoreFileTrackerResponse{ProcId: id}, err
 }
 
