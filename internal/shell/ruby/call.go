@@ -89,7 +89,8 @@ func (c *Call) mapped(item Value) Value {
 	return c.Yield(item)
 }
 
-func (in *Interpreter) invoke(function Function, self Value, name string, args []Value, block *Proc) Value {
+// Invoke calls a function as if it were a method of self with that name.
+func (in *Interpreter) Invoke(function Function, self Value, name string, args []Value, block *Proc) Value {
 	in.descend()
 	c := &Call{Interpreter: in, Self: self, Name: name, Block: block, args: args}
 	result := function(c)
@@ -103,7 +104,7 @@ func (in *Interpreter) invoke(function Function, self Value, name string, args [
 // Send calls a method of a value.
 func (in *Interpreter) Send(self Value, name string, args []Value, block *Proc) Value {
 	if function := in.method(self, name); function != nil {
-		return in.invoke(function, self, name, args, block)
+		return in.Invoke(function, self, name, args, block)
 	}
 	what := in.classOf(self).Name
 	if class, ok := self.(*Class); ok {
@@ -200,7 +201,7 @@ func (n *call) send(f *frame, self Value, args []Value, block *Proc) Value {
 		return f.in.Send(self, n.name, args, block)
 	}
 	if function := f.in.functions[n.name]; function != nil {
-		return f.in.invoke(function, nil, n.name, args, block)
+		return f.in.Invoke(function, nil, n.name, args, block)
 	}
 	if n.name == "block_given?" {
 		return f.block != nil

@@ -70,7 +70,7 @@ func compareNumbers(a, b Value) (order int, ok bool) {
 	if _, isFloat := b.(float64); !isFloat && !isInteger(b) {
 		return 0, false
 	}
-	return cmp.Compare(toFloat(a), toFloat(b)), !math.IsNaN(toFloat(a)) && !math.IsNaN(toFloat(b))
+	return cmp.Compare(ToFloat(a), ToFloat(b)), !math.IsNaN(ToFloat(a)) && !math.IsNaN(ToFloat(b))
 }
 
 func compareArrays(a, b []Value, depth int) (order int, ok bool) {

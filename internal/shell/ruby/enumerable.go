@@ -18,7 +18,7 @@ func enumerating(function Function) Function {
 			return function(c)
 		}
 		args := c.Rest(0)
-		return &enumerator{c.Name, func(block *Proc) Value { return c.invoke(function, c.Self, c.Name, args, block) }}
+		return &enumerator{c.Name, func(block *Proc) Value { return c.Invoke(function, c.Self, c.Name, args, block) }}
 	}
 }
 

@@ -105,7 +105,7 @@ func formatOne(spec string, verb byte, v Value) string {
 		if !strings.Contains(spec, ".") {
 			spec += ".6"
 		}
-		return fmt.Sprintf(spec+string(verb), toFloat(v))
+		return fmt.Sprintf(spec+string(verb), ToFloat(v))
 	}
 	Raise(ArgumentError, "malformed format string %.20s%c", spec, verb)
 	return ""

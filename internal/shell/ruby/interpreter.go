@@ -42,8 +42,8 @@ type World struct {
 
 // Interpreter holds the variables, methods and constants of a session.
 type Interpreter struct {
-	// MissingConstant, if set, supplies constants that are not defined. It returns nil for an unknown name.
-	MissingConstant func(name string) Value
+	// ConstantHint, if set, may have better advice for an undefined constant than the nearest name.
+	ConstantHint func(name string) string
 
 	world     World
 	core      coreClasses
@@ -75,6 +75,11 @@ func (in *Interpreter) Define(names string, function Function) {
 	for name := range strings.FieldsSeq(names) {
 		in.functions[name] = function
 	}
+}
+
+// Extend adds methods to the instances of a core class, which is given by its name.
+func (in *Interpreter) Extend(class string, methods Methods) {
+	maps.Copy(in.constants[class].(*Class).methods, methods.byName())
 }
 
 // SetConstant defines a top-level constant.

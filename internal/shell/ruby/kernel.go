@@ -47,7 +47,7 @@ func outputFunctions() Methods {
 		"puts": out["puts"], "print": out["print"], "printf": out["printf"], "warn": warn,
 		"p pp": func(c *Call) Value {
 			for _, v := range c.Rest(0) {
-				c.invoke(out["puts"], nil, c.Name, []Value{NewString(Inspect(v))}, nil)
+				c.Invoke(out["puts"], nil, c.Name, []Value{NewString(Inspect(v))}, nil)
 			}
 			return packed(c.Rest(0))
 		},
@@ -89,7 +89,7 @@ func kernelFunctions() Methods {
 			}
 		}),
 		"sleep": func(c *Call) Value {
-			seconds := toFloat(c.Arg(0))
+			seconds := ToFloat(c.Arg(0))
 			c.world.Sleep(c.ctx, time.Duration(min(seconds, math.MaxInt32)*float64(time.Second)))
 			c.CheckInterrupt()
 			return int64(math.Round(seconds))
@@ -167,7 +167,7 @@ func random(c *Call) Value {
 	switch limit := c.Or(0, nil).(type) {
 	case *span:
 		if _, ok := limit.last.(float64); ok {
-			return toFloat(limit.first) + source.Float64()*(toFloat(limit.last)-toFloat(limit.first))
+			return ToFloat(limit.first) + source.Float64()*(ToFloat(limit.last)-ToFloat(limit.first))
 		}
 		if size := ToInt(limit.size()); size > 0 {
 			return ToInt(limit.first) + source.Int64N(size)

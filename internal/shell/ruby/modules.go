@@ -65,7 +65,7 @@ func mathFunctions() Methods {
 	for name, f := range map[string]func(float64) float64{
 		"sqrt": math.Sqrt, "log": math.Log, "log2": math.Log2, "log10": math.Log10, "exp": math.Exp, "sin": math.Sin, "cos": math.Cos,
 	} {
-		functions[name] = func(c *Call) Value { return f(toFloat(c.Arg(0))) }
+		functions[name] = func(c *Call) Value { return f(ToFloat(c.Arg(0))) }
 	}
 	return functions
 }

@@ -1,6 +1,7 @@
 package ruby
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -171,12 +172,11 @@ func (n *constant) eval(f *frame) Value {
 	if _, ok := owner.(*Object); ok {
 		return f.in.Send(owner, n.name, nil, nil)
 	}
-	if n.owner == nil && f.in.MissingConstant != nil {
-		if v := f.in.MissingConstant(n.name); v != nil {
-			return v
-		}
+	hint := Suggest(n.name, slices.Collect(maps.Keys(known)))
+	if n.owner == nil && f.in.ConstantHint != nil {
+		hint = cmp.Or(f.in.ConstantHint(n.name), hint)
 	}
-	panic(&Error{Class: NameError, Message: "uninitialized constant " + n.name, Hint: Suggest(n.name, slices.Collect(maps.Keys(known)))})
+	panic(&Error{Class: NameError, Message: "uninitialized constant " + n.name, Hint: hint})
 }
 
 func (n *constant) assign(f *frame, v Value) {

@@ -47,7 +47,8 @@ func ToInt(v Value) int64 {
 	return As[int64](v, "a number")
 }
 
-func toFloat(v Value) float64 {
+// ToFloat returns any number as a float, and raises an error for anything else.
+func ToFloat(v Value) float64 {
 	switch n := v.(type) {
 	case int64:
 		return float64(n)
@@ -64,7 +65,7 @@ func rounded(v Value, round func(float64) float64) Value {
 	if isInteger(v) {
 		return v
 	}
-	f := toFloat(v)
+	f := ToFloat(v)
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		Raise(rangeError, "%s is not an integer", formatFloat(f))
 	}
@@ -87,7 +88,7 @@ func arithmetic(exact bigOperation, inexact func(x, y float64) float64) func(a, 
 		if isInteger(a) && isInteger(b) {
 			return integer(exact(new(big.Int), toBig(a), toBig(b)))
 		}
-		return inexact(toFloat(a), toFloat(b))
+		return inexact(ToFloat(a), ToFloat(b))
 	}
 }
 
@@ -132,7 +133,7 @@ func floorDivide(z, x, y *big.Int) *big.Int {
 
 func power(a, b Value) Value {
 	if !isInteger(a) || !isInteger(b) || sign(b) < 0 {
-		return math.Pow(toFloat(a), toFloat(b))
+		return math.Pow(ToFloat(a), ToFloat(b))
 	}
 	checkBits(int64(toBig(a).BitLen()-1) * min(ToInt(b), maxIntegerBits+1))
 	return integer(new(big.Int).Exp(toBig(a), toBig(b), nil))
@@ -156,12 +157,12 @@ func rounding(round func(float64) float64) Function {
 		switch digits := ToInt(c.Or(0, int64(0))); {
 		case digits < 0:
 			unit := power(int64(10), -digits)
-			return times(rounded(toFloat(c.Self)/toFloat(unit), round), unit)
+			return times(rounded(ToFloat(c.Self)/ToFloat(unit), round), unit)
 		case digits == 0 || isInteger(c.Self):
 			return rounded(c.Self, round)
 		default:
 			scale := math.Pow(10, float64(min(digits, 17)))
-			return round(toFloat(c.Self)*scale) / scale
+			return round(ToFloat(c.Self)*scale) / scale
 		}
 	}
 }
@@ -176,13 +177,13 @@ func numericMethods() Methods {
 		"divmod": func(c *Call) Value {
 			return NewArray(rounded(quotient(c.Self, c.Arg(0)), math.Floor), modulo(c.Self, c.Arg(0)))
 		},
-		"fdiv":                 func(c *Call) Value { return toFloat(c.Self) / toFloat(c.Arg(0)) },
+		"fdiv":                 func(c *Call) Value { return ToFloat(c.Self) / ToFloat(c.Arg(0)) },
 		"abs":                  func(c *Call) Value { return times(c.Self, int64(sign(c.Self))) },
 		"zero?":                func(c *Call) Value { return sign(c.Self) == 0 },
 		"positive?":            func(c *Call) Value { return sign(c.Self) > 0 },
 		"negative?":            func(c *Call) Value { return sign(c.Self) < 0 },
-		"nan?":                 func(c *Call) Value { return math.IsNaN(toFloat(c.Self)) },
-		"to_f":                 func(c *Call) Value { return toFloat(c.Self) },
+		"nan?":                 func(c *Call) Value { return math.IsNaN(ToFloat(c.Self)) },
+		"to_f":                 func(c *Call) Value { return ToFloat(c.Self) },
 		"to_i to_int truncate": rounding(math.Trunc),
 		"round":                rounding(math.Round),
 		"floor":                rounding(math.Floor),

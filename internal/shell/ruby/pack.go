@@ -51,9 +51,9 @@ func (f field) encode(v Value) string {
 	case !f.isFloat():
 		bits = new(big.Int).And(toBig(rounded(v, math.Trunc)), new(big.Int).SetUint64(math.MaxUint64)).Uint64()
 	case f.size == 4:
-		bits = uint64(math.Float32bits(float32(toFloat(v))))
+		bits = uint64(math.Float32bits(float32(ToFloat(v))))
 	default:
-		bits = math.Float64bits(toFloat(v))
+		bits = math.Float64bits(ToFloat(v))
 	}
 	data := make([]byte, f.size)
 	for i := range data {

@@ -43,7 +43,7 @@ func (r *span) numbers(step Value) iter.Seq[Value] {
 		Raise(ArgumentError, "step can't be 0")
 	}
 	if r.last != nil {
-		toFloat(r.last)
+		ToFloat(r.last)
 	}
 	return func(yield func(Value) bool) {
 		for i := int64(0); ; i++ {

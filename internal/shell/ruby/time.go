@@ -39,7 +39,7 @@ func parseTime(c *Call) Value {
 func timeStatics() Methods {
 	return Methods{
 		"now": func(c *Call) Value { return c.world.Now() },
-		"at":  func(c *Call) Value { return addSeconds(time.Unix(0, 0), toFloat(c.Arg(0))) },
+		"at":  func(c *Call) Value { return addSeconds(time.Unix(0, 0), ToFloat(c.Arg(0))) },
 		"new local mktime": func(c *Call) Value {
 			if c.Len() == 0 {
 				return c.world.Now()
@@ -60,12 +60,12 @@ func timeMethods() Methods {
 		"utc getutc gmtime": func(c *Call) Value { return self(c).UTC() },
 		"localtime":         func(c *Call) Value { return self(c).Local() },
 		"iso8601":           func(c *Call) Value { return NewString(self(c).Format(time.RFC3339)) },
-		"+":                 func(c *Call) Value { return addSeconds(self(c), toFloat(c.Arg(0))) },
+		"+":                 func(c *Call) Value { return addSeconds(self(c), ToFloat(c.Arg(0))) },
 		"-": func(c *Call) Value {
 			if earlier, ok := c.Arg(0).(time.Time); ok {
 				return self(c).Sub(earlier).Seconds()
 			}
-			return addSeconds(self(c), -toFloat(c.Arg(0)))
+			return addSeconds(self(c), -ToFloat(c.Arg(0)))
 		},
 		"strftime": func(c *Call) Value {
 			format := strings.NewReplacer("%%", "%%", "%3N", "%L").Replace(c.Text(0))
