@@ -14,9 +14,15 @@ type commandLine struct {
 	Config kong.ConfigFlag `placeholder:"FILE" help:"Read flags from a TOML file, as in: memory = \"4GiB\"."`
 
 	Serve  serveCommand  `cmd:"" help:"Run a node."`
+	Shell  shellCommand  `cmd:"" help:"Run the HBase shell."`
 	Count  countCommand  `cmd:"" help:"Count a table's rows."`
 	Import importCommand `cmd:"" help:"Load TSV, CSV or JSON Lines into a table."`
 	Export exportCommand `cmd:"" help:"Write a table as TSV, CSV or JSON Lines."`
+
+	Migrate migrateCommand `cmd:"" help:"Bring tables over from HBase."`
+	Backup  backupCommand  `cmd:"" help:"Copy snapshots to a folder, incrementally."`
+	Restore restoreCommand `cmd:"" help:"Make a table or a snapshot of a backup."`
+	Hfile   hfileCommand   `cmd:"" help:"Inspect or verify HFiles."`
 }
 
 // exitStatus is the error of a command that has already said what went wrong.

@@ -14,7 +14,7 @@ func (c *Catalog) NewSet() (set uint64, err error) {
 	return set, err
 }
 
-// Stage adds regions without files to a set, and gives them ids.
+// Stage adds regions to a set, and gives them ids. Any files that they list must be new to the catalog.
 func (c *Catalog) Stage(set uint64, regions []*Region) error {
 	return inSteps(c.Update, regions, func(tx *Tx, region *Region) {
 		region.ID, region.Set = tx.NewID(), set

@@ -8,6 +8,7 @@ import (
 
 	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/schema"
+	"github.com/minkedb/minke/internal/storage"
 )
 
 // Verify reads the whole file from its store, past the cache. It checks every checksum, the cells' form and order,
@@ -41,6 +42,22 @@ func (r *Reader) Verify(ctx context.Context) error {
 		return v.corrupt(v.blocksEnd, err)
 	}
 	return nil
+}
+
+// VerifyIn opens and verifies the file at a path in a store. Errors call it by the given name.
+func VerifyIn(ctx context.Context, store storage.FS, path, name string) (*Info, error) {
+	file, err := store.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := Open(file, name, Slot{})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	info := r.info
+	info.FirstKey = bytes.Clone(info.FirstKey) // Otherwise it would keep the root index.
+	return &info, r.Verify(ctx)
 }
 
 type verifier struct {
@@ -179,6 +196,8 @@ func (v *verifier) checkInfo() error {
 		return errors.New("the time range in the file info leaves cells out")
 	case t.maxTags > 0 && !info.HasTags:
 		return errors.New("the file info says that no cell has tags")
+	case t.maxSeq > info.MaxCellSeq:
+		return errors.New("a cell's sequence number is above the largest in the file info")
 	}
 	return nil
 }

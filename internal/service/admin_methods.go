@@ -49,6 +49,11 @@ var methods = map[string]map[string]method{
 		"DeleteSnapshot":        serve((*Service).deleteSnapshot),
 		"RestoreSnapshot":       serve((*Service).restoreSnapshot),
 
+		"DescribeSnapshot": serve((*Service).describeSnapshot),
+		"ReadSnapshotFile": serve((*Service).readSnapshotFile),
+		"UploadFile":       serve((*Service).uploadFile),
+		"ImportSnapshot":   serve((*Service).importSnapshot),
+
 		"getProcedureResult":   serve((*Service).getProcedureResult),
 		"GetProcedures":        serve((*Service).getProcedures),
 		"GetLocks":             serve((*Service).getLocks),

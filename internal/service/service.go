@@ -41,6 +41,7 @@ type Service struct {
 	config  Config
 
 	scanners *scanners
+	uploads  uploads
 }
 
 // New returns the door. Close ends its scanners.
@@ -48,8 +49,11 @@ func New(config Config) *Service {
 	return &Service{catalog: config.Catalog, master: config.Master, node: config.Node, config: config, scanners: newScanners(config.Node.Epoch(), config.Now)}
 }
 
-// Close ends every open scanner. No call may be running.
-func (s *Service) Close() { s.scanners.close() }
+// Close ends every open scanner and upload. No call may be running.
+func (s *Service) Close() {
+	s.scanners.close()
+	s.uploads.close()
+}
 
 // Then tells w once the log is durable up to seq, which is the Pending of a deferred call. It may do so before it returns.
 func (s *Service) Then(seq uint64, w op.Waiter) { s.node.Log().Then(seq, w) }
