@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/minkedb/minke/internal/client"
+	"github.com/minkedb/minke/internal/op"
 )
 
 const (
@@ -60,7 +61,12 @@ func (c *connection) run(job func(context.Context, *client.Client) error) error 
 	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
 	context.AfterFunc(ctx, restoreSignals)
-	return job(ctx, cluster)
+	err = job(ctx, cluster)
+	// The message of this exception is just the table's name.
+	if op.ClassOf(err) == op.TableNotFound && !strings.Contains(err.Error(), " ") {
+		return fmt.Errorf("table %w does not exist", err)
+	}
+	return err
 }
 
 func withPorts(hosts []string, defaultPort int) (addresses []string, err error) {

@@ -128,11 +128,11 @@ func (c *importCommand) explain(err error, report load.Report) error {
 	_, isBadLine := errors.AsType[*rowfile.BadLine](err)
 	switch rows := progress.Amount(report.Rows, "rows"); {
 	case isBadLine && (c.DryRun || report.Rows == 0):
-		return fmt.Errorf("%w\nNothing was loaded. --rejects FILE sets bad lines aside", err)
+		return fmt.Errorf("%w. Nothing was loaded. --rejects FILE sets bad lines aside", err)
 	case isBadLine:
-		return fmt.Errorf("%w\nLoaded before that line: %s. Fix it and import again, or set bad lines aside with --rejects FILE", err, rows)
+		return fmt.Errorf("%w. Loaded before that line: %s. Fix it and import again, or set bad lines aside with --rejects FILE", err, rows)
 	case report.Rows > 0 && !c.DryRun:
-		return fmt.Errorf("%w\nLoaded before that: at least %s. It is safe to import again", err, rows)
+		return fmt.Errorf("%w. Loaded before that: at least %s. It is safe to import again", err, rows)
 	}
 	return err
 }
@@ -143,6 +143,9 @@ func (c *importCommand) summarize(report load.Report, elapsed time.Duration) {
 		verb = "Checked"
 	}
 	fmt.Println(verb, progress.Summary(report.Rows, "rows", elapsed))
+	for _, note := range report.Notes {
+		fmt.Fprintln(os.Stderr, "warning:", note)
+	}
 	var skipped []string
 	for _, kind := range []struct {
 		count int64

@@ -192,7 +192,7 @@ func (j *job) gridColumns(ctx context.Context) (names []string, found bool, err 
 		}
 	}
 	for _, given := range j.Columns {
-		if given = string(rowfile.AppendUnescaped(nil, []byte(given))); !isFamily(given) {
+		if given = string(cell.AppendUnescaped(nil, []byte(given))); !isFamily(given) {
 			add(given)
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/client"
@@ -44,6 +45,8 @@ type Report struct {
 	// Rows counts the lines that are in the table, or in a dry run would be.
 	Rows, Rejected int64
 	rowfile.Skipped
+	// Notes is what the user should check.
+	Notes []string
 }
 
 // sink takes rows. Of two cells with one key, the later wins.
@@ -111,7 +114,7 @@ func writable(ctx context.Context, cluster *client.Client, name schema.TableName
 	return table, err
 }
 
-// checkFiles reads the first row of each regular file. It returns their size, or zero if some input's is unknown.
+// checkFiles reads the start of each regular file. It returns their size, or zero if some input's is unknown.
 func (j *job) checkFiles() (total int64, err error) {
 	known := true
 	for _, name := range j.Files {
@@ -122,14 +125,7 @@ func (j *job) checkFiles() (total int64, err error) {
 		if total, known = total+size, known && regular; !regular || name == stdinName {
 			continue
 		}
-		err = j.withReader(name, nil, func(rows *rowfile.Reader) error {
-			_, err := rows.Next()
-			if _, bad := errors.AsType[*rowfile.BadLine](err); errors.Is(err, io.EOF) || bad && j.Rejects != nil {
-				return nil
-			}
-			return err
-		})
-		if err != nil {
+		if err := j.withReader(name, nil, j.checkStart); err != nil {
 			return 0, err
 		}
 	}
@@ -139,12 +135,27 @@ func (j *job) checkFiles() (total int64, err error) {
 	return total, nil
 }
 
+// checkStart looks for what makes a whole file wrong. A bad line counts only if it is the first.
+func (j *job) checkStart(rows *rowfile.Reader) error {
+	const rowsChecked = 20
+	for row := range rowsChecked {
+		_, err := rows.Next()
+		if _, bad := errors.AsType[*rowfile.BadLine](err); errors.Is(err, io.EOF) || bad && (row > 0 || j.Rejects != nil) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (j *job) readFile(ctx context.Context, name string, to sink, meter *progress.Meter) error {
 	return j.withReader(name, meter, func(rows *rowfile.Reader) error {
 		defer func() {
 			j.report.Blank += rows.Skipped.Blank
 			j.report.Headers += rows.Skipped.Headers
 			j.report.Empty += rows.Skipped.Empty
+			j.report.Notes = append(j.report.Notes, rows.Notes...)
 		}()
 		for ctx.Err() == nil {
 			cells, err := rows.Next()
@@ -165,7 +176,7 @@ func (j *job) readFile(ctx context.Context, name string, to sink, meter *progres
 }
 
 func (j *job) reject(bad *rowfile.BadLine, rows *rowfile.Reader) error {
-	text := append(rows.Header, bad.Text...)
+	text := slices.Concat(rows.Header, bad.Text)
 	if last := text[len(text)-1]; last != '\n' && last != '\r' {
 		text = append(text, '\n')
 	}

@@ -155,7 +155,7 @@ func TestBadLineIsSetAside(t *testing.T) {
 	f := newFixture(t)
 	var rejects strings.Builder
 	report, err := f.load(withBadLine, load.Options{Rejects: &rejects})
-	if f.check(err); report != (load.Report{Rows: 2, Rejected: 1, Skipped: rowfile.Skipped{Blank: 1}}) {
+	if f.check(err); report.Rows != 2 || report.Rejected != 1 || report.Skipped != (rowfile.Skipped{Blank: 1}) {
 		t.Errorf("report: %+v", report)
 	}
 	f.expect(rejects.String(), "id,f:a\nr2,y,z\n")

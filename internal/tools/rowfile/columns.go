@@ -2,6 +2,7 @@ package rowfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -32,24 +33,24 @@ type column struct {
 	family, qualifier []byte
 }
 
-// usualKeys are the names that mark the row key without being asked to, the likeliest first.
+// usualKeys are the names that mark the row key without being asked to.
 var usualKeys = []string{RowKey, "row", "rowkey", "row_key", "row key", "key", "id"}
 
 // findKey returns which of the names in a file is the row key's.
 func findKey(names []string, wanted string) (string, error) {
+	if exact := cmp.Or(wanted, RowKey); slices.Contains(names, exact) {
+		return exact, nil
+	}
 	candidates := usualKeys
 	if wanted != "" {
 		candidates = []string{wanted}
 	}
-	for _, candidate := range candidates {
-		if slices.Contains(names, candidate) {
-			return candidate, nil
-		}
-		if at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, candidate) }); at >= 0 {
-			return names[at], nil
-		}
-	}
-	if wanted != "" {
+	switch found := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isName([]byte(name), candidates...) }); {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return "", fmt.Errorf("each of %s could be the row key; choose one with --key", listed(found))
+	case wanted != "":
 		return "", fmt.Errorf("no column is named %q; the names are %s", wanted, listed(names))
 	}
 	bare := slices.DeleteFunc(slices.Clone(names), func(name string) bool {

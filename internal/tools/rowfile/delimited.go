@@ -1,11 +1,13 @@
 package rowfile
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/minkedb/minke/internal/cell"
 )
 
 // delimited makes rows of the records of TSV and CSV.
@@ -32,10 +34,7 @@ func newDelimited(r *Reader) (d *delimited, err error) {
 	for i, name := range o.Columns {
 		names[i] = d.unescapedName(strings.TrimSpace(name))
 	}
-	key := RowKey
-	if o.Key != "" {
-		key = o.Key
-	}
+	key := cmp.Or(o.Key, RowKey)
 	if !slices.Contains(names, key) {
 		return d, fmt.Errorf("--columns must have %s, as in %s,f:a,f:b", key, key)
 	}
@@ -47,116 +46,21 @@ func newDelimited(r *Reader) (d *delimited, err error) {
 
 func (d *delimited) unescapedName(text string) string {
 	if d.options.Escaped {
-		return string(AppendUnescaped(nil, []byte(text)))
+		return string(cell.AppendUnescaped(nil, []byte(text)))
 	}
 	return text
 }
 
 func (d *delimited) parse() (isData bool, err error) {
-	if d.width == 0 {
-		if isHeader, err := d.readFirst(); err != nil {
-			return false, fatal{err}
-		} else if isHeader {
-			d.Header = bytes.Clone(d.lines.Bytes())
-			return false, nil
-		}
-	} else if d.header != nil && slices.EqualFunc(d.fields, d.header, func(field []byte, name string) bool { return string(bytes.TrimSpace(field)) == name }) {
-		d.Skipped.Headers++
+	if isHeader, err := d.takeHeader(); err != nil {
+		return false, fatal{err}
+	} else if isHeader {
 		return false, nil
-	} else if d.header == nil && d.repeatsNames() && isName(d.key(), usualKeys...) {
-		return false, fatal{errors.New("the column names are here, so the lines above are not data; pass over them with --skip-lines")}
 	}
 	if err := d.checkShape(); err != nil {
 		return false, err
 	}
 	return true, d.build()
-}
-
-func isName(field []byte, names ...string) bool {
-	field = bytes.TrimSpace(field)
-	for _, name := range names {
-		if strings.EqualFold(string(field), name) {
-			return true
-		}
-	}
-	return false
-}
-
-// readFirst settles whether the first record is a header and, if there is no list of columns, takes them from it.
-func (d *delimited) readFirst() (isHeader bool, err error) {
-	if isHeader, err = d.startsWithHeader(); !isHeader || err != nil {
-		if len(d.fields) <= len(d.columns) || d.blankFrom(len(d.columns)) {
-			d.width = len(d.fields)
-		}
-		d.width = max(d.width, len(d.columns))
-		return false, err
-	}
-	// A header typed as "a, b, c" shows that the spaces belong to the separator.
-	if !slices.ContainsFunc(d.fields[1:], func(field []byte) bool { return !bytes.HasPrefix(field, []byte(" ")) }) && len(d.fields) > 1 || errors.Is(d.fault, errSpacedQuote) {
-		d.trim = true
-		_, _, _ = d.split(d.lines.Bytes(), true)
-	}
-	if d.fault != nil && d.columns == nil {
-		return false, d.fault
-	}
-	var names []string
-	for _, field := range d.fields {
-		d.header = append(d.header, string(bytes.TrimSpace(field)))
-		names = append(names, d.unescapedName(string(bytes.TrimSpace(d.unguarded(field)))))
-	}
-	if d.columns != nil {
-		if d.Skipped.Headers++; d.blankFrom(len(d.columns)) {
-			d.width = len(d.fields)
-		}
-		d.width = max(d.width, len(d.columns))
-		return true, nil
-	}
-	d.width = len(d.fields)
-	key, err := findKey(names, d.options.Key)
-	if err == nil {
-		d.columns, err = namer{table: d.row.table, key: key, family: d.options.Family}.columns(names)
-	}
-	if err != nil {
-		err = fmt.Errorf("%w. This line was read as the header: give --columns if there is none, or --skip-lines if it comes after a title", err)
-	}
-	return true, err
-}
-
-func (d *delimited) startsWithHeader() (bool, error) {
-	if d.columns == nil || d.options.Header != nil {
-		return d.columns == nil || *d.options.Header, nil
-	}
-	keyIsData := bytes.ContainsAny(d.key(), "0123456789")
-	if d.repeatsNames() && !keyIsData {
-		return true, nil
-	}
-	names, values := 0, 0
-	for _, c := range d.columns {
-		if c.role == valueRole {
-			if values++; slices.ContainsFunc(d.fields, c.isNamedBy) {
-				names++
-			}
-		}
-	}
-	if names == values || !keyIsData && (2*names >= values || isName(d.key(), usualKeys...)) {
-		return false, errors.New("the line looks like a header, but is not quite the names in --columns; " +
-			"check their order, then give --header to skip it or --no-header to load it")
-	}
-	return false, nil
-}
-
-func (c column) isNamedBy(field []byte) bool {
-	return isName(field, c.name) || len(c.qualifier) > 0 && bytes.EqualFold(bytes.TrimSpace(field), c.qualifier)
-}
-
-// repeatsNames reports whether every value in the record is its column's name.
-func (d *delimited) repeatsNames() bool {
-	for i := range d.columns {
-		if c := &d.columns[i]; c.role == valueRole && (i >= len(d.fields) || !c.isNamedBy(d.fields[i])) {
-			return false
-		}
-	}
-	return true
 }
 
 func (d *delimited) key() []byte {
@@ -207,7 +111,7 @@ func (d *delimited) build() error {
 	for i := range fields {
 		if fields[i] = d.unguarded(fields[i]); d.options.Escaped {
 			start := len(d.scratch)
-			d.scratch = AppendUnescaped(d.scratch, fields[i])
+			d.scratch = cell.AppendUnescaped(d.scratch, fields[i])
 			fields[i] = d.scratch[start:]
 		}
 		if err := d.row.set(&d.columns[i], fields[i]); err != nil {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/minkedb/minke/internal/cell"
 )
 
 // Format is a kind of file. The empty one leaves the choice to the file's name or contents.
@@ -74,26 +76,11 @@ func ParseSeparator(text string) (byte, error) {
 	if text == "tab" || text == `\t` {
 		return '\t', nil
 	}
-	b := AppendUnescaped(nil, []byte(text))
+	b := cell.AppendUnescaped(nil, []byte(text))
 	if len(b) != 1 || b[0] >= utf8.RuneSelf || strings.ContainsRune("\x00\r\n\"", rune(b[0])) {
 		return 0, fmt.Errorf(`%q cannot be a separator: give one ASCII character, tab or \xNN`, text)
 	}
 	return b[0], nil
-}
-
-// AppendUnescaped appends text with each \xNN replaced by its byte. Any other backslash stands for itself.
-func AppendUnescaped(dst, text []byte) []byte {
-	for {
-		before, after, found := bytes.Cut(text, []byte(`\x`))
-		if dst, text = append(dst, before...), after; !found {
-			return dst
-		}
-		if b, err := strconv.ParseUint(string(text[:min(2, len(text))]), 16, 8); err == nil && len(text) >= 2 {
-			dst, text = append(dst, byte(b)), text[2:]
-		} else {
-			dst = append(dst, `\x`...)
-		}
-	}
 }
 
 func appendEscaped(dst, text []byte, separator byte) []byte {

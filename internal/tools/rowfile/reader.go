@@ -63,12 +63,15 @@ type Reader struct {
 	// Header is the text of the line that names the columns, once it has been read.
 	Header  []byte
 	Skipped Skipped
+	// Notes is what the user should check, though it stopped nothing.
+	Notes []string
 
 	name    string
 	options ReadOptions
 	lines   *bufio.Scanner
 	splitter
 	line, nextLine int
+	totalsLine     int // the last row's line, if it looks like a spreadsheet's totals
 	row            builder
 	// parse builds the current record's row. It returns false for a header.
 	parse func() (isData bool, err error)
@@ -191,9 +194,6 @@ func allQuoted(line []byte, separator byte) bool {
 	return true
 }
 
-// Line returns the number of the line on which the last record started.
-func (r *Reader) Line() int { return r.line }
-
 // Next returns the cells of the next row, in the file's order and valid until the next call.
 // After the last it returns io.EOF. Only after a *BadLine may it be called again.
 func (r *Reader) Next() (cell.Block, error) {
@@ -210,6 +210,9 @@ func (r *Reader) Next() (cell.Block, error) {
 		case err != nil:
 			return nil, r.failure(text, err)
 		case isData && len(r.row.cells) > 0:
+			if r.totalsLine = 0; r.options.Format != JSONL && isTotals(r.fields[0]) {
+				r.totalsLine = r.line
+			}
 			return r.row.cells, nil
 		case isData:
 			r.Skipped.Empty++
@@ -221,7 +224,18 @@ func (r *Reader) Next() (cell.Block, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s, line %d: %w", r.name, r.nextLine, err)
 	}
+	if r.totalsLine != 0 {
+		r.note(r.totalsLine, "the last row looks like a spreadsheet's totals, and is loaded like any other")
+	}
 	return nil, io.EOF
+}
+
+func isTotals(field []byte) bool {
+	return len(field) > 0 && strings.ContainsRune("TtGgSs", rune(field[0])) && isName(bytes.TrimSuffix(field, []byte(":")), "total", "totals", "grand total", "sum")
+}
+
+func (r *Reader) note(line int, text string) {
+	r.Notes = append(r.Notes, fmt.Sprintf("%s, line %d: %s", r.name, line, text))
 }
 
 func (r *Reader) readRecord(text []byte) (isData bool, err error) {
@@ -234,7 +248,7 @@ func (r *Reader) readRecord(text []byte) (isData bool, err error) {
 
 func (r *Reader) failure(text []byte, cause error) error {
 	_, isFatal := errors.AsType[fatal](cause)
-	if strings.HasPrefix(string(text[:min(3, len(text))]), "```") {
+	if bytes.HasPrefix(text, []byte("```")) {
 		cause = errors.New("this is a Markdown code fence, not data; remove it")
 	}
 	if isFatal {

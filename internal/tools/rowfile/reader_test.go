@@ -41,7 +41,9 @@ func transcript(name, text string, options ReadOptions) string {
 			out = append(out, item)
 		}
 	}
-	if !errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) {
+		out = append(out, r.Notes...)
+	} else {
 		out = append(out, fmt.Sprintf("[stop: %v]", err))
 	}
 	return strings.Join(out, " ")
@@ -110,8 +112,12 @@ func TestFieldsAndFaults(t *testing.T) {
 		{"a.json", "[\n{\"row\":", ReadOptions{}, "converts it] [bad 2: the JSON object does not end"},
 		{"a.jsonl", `{"row":"r","cells":[{"column":"f:a","value":"x","type":"Delete"}]}`, ReadOptions{}, `[bad 1: a cell has "type"`},
 
-		{"a.csv", "id,b,a\nr1,1,2\n", two, "[stop: a.csv, line 1: the line looks like a header"},
-		{"a.csv", "Report,,\nid,a,b\n", two, "[stop: a.csv, line 2: the column names are here"},
+		{"a.csv", "b,x,id,a\n1,2,r1,3\n", two, `r1/g:b=1 r1/f:a=3 a.csv, line 1: the order of the columns is taken from the header; "x" is not`},
+		{"a.csv", "r1,1,2\nTotal,1,2\n\n", two, "Total/g:b=2 a.csv, line 2: the last row looks like"},
+		{"a.csv", "id,a,c\nr1,1,2\n", two, "[stop: a.csv, line 1: the line looks like a header"},
+		{"a.csv", "Sales 2024,,\nr1,1,2\n", two, "[stop: a.csv, line 1: the line has no values"},
+		{"a.csv", "id,row,f:seat\n", ReadOptions{}, `each of "id", "row" could be the row key`},
+		{"a.csv", "Who,,What\nid,a,b\n", two, "[stop: a.csv, line 2: the column names are here"},
 		{"a.csv", "r1,1,2\n", ReadOptions{}, "give --columns if there is none"},
 		{"a.csv", "id,a\n", ReadOptions{}, `[stop: a.csv, line 1: the column "a" has no family`},
 		{"a.csv", "id,a,f:a\n", ReadOptions{Family: "f"}, `"f:a" is named twice`},

@@ -44,7 +44,7 @@ func (s Selection) Scans(table *schema.Table) (scans []*op.Scan, err error) {
 	return scans, err
 }
 
-func unescaped(text string) []byte { return rowfile.AppendUnescaped(nil, []byte(text)) }
+func unescaped(text string) []byte { return cell.AppendUnescaped(nil, []byte(text)) }
 
 func (s Selection) columns(table *schema.Table) (columns []op.Columns, err error) {
 	whole := map[string]bool{}
