@@ -17,8 +17,9 @@ type delimited struct {
 	// width is the number of fields in the first record, or zero before it. Those past the columns are empty.
 	width int
 	// header is the fields of the line that named the columns, if there was one.
-	header  []string
-	scratch []byte
+	header   []string
+	sawShort bool
+	scratch  []byte
 }
 
 func newDelimited(r *Reader) (d *delimited, err error) {
@@ -88,6 +89,10 @@ func (d *delimited) checkShape() error {
 	case got > want && d.quoted:
 		return fmt.Errorf("%d fields where %d are expected; a value with %q in it must be in quotes", got, want, d.separator)
 	case got < want && !slices.ContainsFunc(d.columns[got:], func(c column) bool { return !d.mayOmit(c) }):
+		if !d.sawShort && d.columns[got].role == valueRole {
+			d.sawShort = true
+			d.note(d.line, fmt.Sprintf("this is the first line with fewer than %d fields; the missing values are not stored", want))
+		}
 		return nil
 	}
 	return fmt.Errorf("%d fields where %d are expected", got, want)

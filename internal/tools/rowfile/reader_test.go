@@ -91,7 +91,7 @@ func TestFieldsAndFaults(t *testing.T) {
 		want       string // a part of the transcript
 	}{
 		{"a.csv", "r1,\"x,\"\"y\"\"\r\nz\",5\" disk\nr2,1\n", two, "r1/f:a=x,\"y\"\r\nz r1/g:b=5\" disk [bad 3: 2 fields where 3"},
-		{"a.tsv", "r1\t\"x\t\nr2\t y \n", two, "r1/f:a=\"x r1/g:b= r2/f:a= y "},
+		{"a.tsv", "r1\t\"x\t\nr2\t y \n", two, "r1/f:a=\"x r1/g:b= r2/f:a= y  a.tsv, line 2: this is the first line with fewer"},
 		{"a.tsv", "r1\t\t2\n", ReadOptions{Columns: two.Columns, SkipEmpty: true}, "r1/g:b=2"},
 		{"a.tsv", "x\tr1\t9\t60\ty\n", list("-,HBASE_ROW_KEY,HBASE_TS_KEY,HBASE_CELL_TTL,f"), "r1/f:=y@9 ttl 60"},
 		{"a.csv", "r1,'=1+1,'tis\n", two, "r1/f:a==1+1 r1/g:b='tis"},
