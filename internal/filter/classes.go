@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/filter/javaregex"
 	"github.com/minkedb/minke/internal/pb/filterpb"
 )
@@ -108,7 +109,7 @@ func rangeOfPrefix(value any) any {
 	if !ok {
 		return value
 	}
-	return &Object{name: "RowRange", message: &filterpb.Range{Start: prefix, IncludeStart: new(true), Stop: afterPrefix(bytes.Clone(prefix))}}
+	return &Object{name: "RowRange", message: &filterpb.Range{Start: prefix, IncludeStart: new(true), Stop: cell.AfterPrefix(bytes.Clone(prefix))}}
 }
 
 func longBytes(value any) any {

@@ -66,7 +66,7 @@ func (t template) next(dst, row []byte, reversed bool) ([]byte, bool) {
 		dst = append(dst, t.key[i]|first&^t.mask[i])
 	}
 	if reversed {
-		dst = afterPrefix(dst)
+		dst = cell.AfterPrefix(dst)
 	}
 	return dst, true
 }

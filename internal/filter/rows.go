@@ -14,16 +14,6 @@ func rowHint(dst, row []byte) cell.Key {
 	return cell.FirstOnRow(dst, row[:min(len(row), cell.MaxRowLength)])
 }
 
-// afterPrefix changes prefix, in place, to the first key after all that start with it; to an empty one if there is none.
-func afterPrefix(prefix []byte) []byte {
-	for i := len(prefix) - 1; i >= 0; i-- {
-		if prefix[i]++; prefix[i] != 0 {
-			return prefix[:i+1]
-		}
-	}
-	return prefix[:0]
-}
-
 // ahead turns the order of a row to some key into their order in the scan.
 func ahead(order int, reversed bool) int {
 	if reversed {
@@ -136,7 +126,7 @@ func (f *prefix) Hint(cell.Key) cell.Key {
 	if f.hint == nil {
 		target := f.prefix
 		if f.reversed {
-			target = afterPrefix(bytes.Clone(target))
+			target = cell.AfterPrefix(bytes.Clone(target))
 		}
 		f.hint = rowHint(nil, target)
 	}
