@@ -138,8 +138,15 @@ type Tx struct {
 
 // NewID returns a number that the catalog has never given out.
 func (tx *Tx) NewID() uint64 {
-	tx.Put(cluster{tx.cluster.id, tx.cluster.lastID + 1})
+	tx.cluster.lastID++
+	tx.Put(tx.cluster)
 	return tx.cluster.lastID
+}
+
+// SetMetaReplicas sets the number of replicas of hbase:meta.
+func (tx *Tx) SetMetaReplicas(replicas int32) {
+	tx.cluster.metaReplicas = replicas
+	tx.Put(tx.cluster)
 }
 
 // Put adds a record, or replaces the one with its name or id. The record must not change afterwards.

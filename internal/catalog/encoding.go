@@ -19,7 +19,7 @@ var errNewerRecord = errors.New("it was written by a newer version of Minke")
 func decode(key string, value []byte) (Record, error) {
 	switch kind, _, _ := strings.Cut(key, "/"); kind {
 	case "cluster":
-		return parse(value, func(m *catalogpb.Cluster) cluster { return cluster{m.Id, m.LastId} })
+		return parse(value, func(m *catalogpb.Cluster) cluster { return cluster{m.Id, m.LastId, m.MetaReplicas} })
 	case "off":
 		return parse(value, func(m *catalogpb.SwitchedOff) *switchedOff { return &switchedOff{Switch(m.Name)} })
 	case "namespace":
@@ -63,7 +63,9 @@ func parse[M any, P interface {
 	return convert(message), nil
 }
 
-func (c cluster) encode() proto.Message      { return &catalogpb.Cluster{Id: c.id, LastId: c.lastID} }
+func (c cluster) encode() proto.Message {
+	return &catalogpb.Cluster{Id: c.id, LastId: c.lastID, MetaReplicas: c.metaReplicas}
+}
 func (o *switchedOff) encode() proto.Message { return &catalogpb.SwitchedOff{Name: string(o.name)} }
 func (t *trash) encode() proto.Message       { return &catalogpb.Trash{Id: t.id, Paths: t.paths} }
 

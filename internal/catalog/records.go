@@ -178,10 +178,11 @@ const (
 	SnapshotCleanupSwitch Switch = "snapshot-cleanup"
 )
 
-// cluster is the catalog's identity and its counter.
+// cluster is the catalog's identity, its counter, and the one setting of hbase:meta.
 type cluster struct {
-	id     string
-	lastID uint64
+	id           string
+	lastID       uint64
+	metaReplicas int32
 }
 
 // switchedOff exists for each switch that is off.

@@ -57,6 +57,9 @@ func (s *State) Replaced() <-chan struct{} { return s.replaced }
 // ClusterID is a UUID, made with the catalog.
 func (s *State) ClusterID() string { return s.cluster.id }
 
+// MetaReplicas is the number of replicas of hbase:meta that clients are told of, the primary included.
+func (s *State) MetaReplicas() int32 { return max(s.cluster.metaReplicas, 1) }
+
 // MaxSeq is at least every region's MaxSeq, those of snapshots included.
 func (s *State) MaxSeq() uint64 { return s.maxSeq }
 

@@ -114,6 +114,22 @@ func TestNamespaceTableListsNamespaces(t *testing.T) {
 	}
 }
 
+func TestOnlyTheReplicasOfMetaCanChange(t *testing.T) {
+	c := newCluster(t, new(storage.Memory))
+	meta := func() *schema.Table { return must(FindTable(c.state(), schema.MetaTable)).Schema }
+	c.ok(c.ModifyTable(patient, schema.MetaTable, Replace(meta().WithAttribute(replicationKey, "3"))))
+	for _, edit := range []Edit{Replace(meta().WithAttribute(replicationKey, "0")), Replace(meta().WithAttribute("READONLY", "true")), DeleteFamily([]byte("table"))} {
+		if _, err := c.ModifyTable(patient, schema.MetaTable, edit); op.ClassOf(err).Retried() {
+			t.Errorf("got %v, want a refusal", err)
+		}
+	}
+	c.halt()
+	c.boot()
+	if meta().Lookup(replicationKey) != "3" || SystemTableOf(MetaReplicaName(2)) != SystemTableOf(MetaReplicaName(0)) {
+		t.Error("the replicas are not served after a restart")
+	}
+}
+
 func BenchmarkLocateRegion(b *testing.B) {
 	for _, regions := range []int{50, 50_000} {
 		b.Run(fmt.Sprint(regions), func(b *testing.B) {

@@ -37,6 +37,9 @@ func SystemTableNamed(name schema.TableName) *SystemTable {
 
 // SystemTableOf returns the view whose region has that full or encoded name, or nil.
 func SystemTableOf(region []byte) *SystemTable {
+	if isMetaReplica(region) {
+		return SystemTableNamed(schema.MetaTable)
+	}
 	encoded := string(schema.EncodedNameOf(region))
 	return findSystem(func(view SystemTable) bool { return view.Region.Info.EncodedName() == encoded })
 }
@@ -51,7 +54,7 @@ func findSystem(wanted func(SystemTable) bool) *SystemTable {
 // FindTable returns a table or a system table, or HBase's error for a missing one.
 func FindTable(state *catalog.State, name schema.TableName) (*catalog.Table, error) {
 	if view := SystemTableNamed(name); view != nil {
-		return view.Table, nil
+		return view.current(state), nil
 	}
 	if table := state.Table(name); table != nil {
 		return table, nil
@@ -63,7 +66,7 @@ func FindTable(state *catalog.State, name schema.TableName) (*catalog.Table, err
 func AllTables(state *catalog.State) []*catalog.Table {
 	tables := slices.Collect(state.Tables())
 	for _, view := range SystemTables() {
-		tables = append(tables, view.Table)
+		tables = append(tables, view.current(state))
 	}
 	slices.SortFunc(tables, func(a, b *catalog.Table) int {
 		if a, b := a.Schema.Name.Namespace, b.Schema.Name.Namespace; a != b {

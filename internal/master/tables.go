@@ -183,6 +183,9 @@ type Edit func(current *schema.Table) (*schema.Table, error)
 // ModifyTable changes the descriptor of a table, enabled or not. A family that is left out loses its cells.
 func (m *Master) ModifyTable(request Request, name schema.TableName, edit Edit) (*catalog.Procedure, error) {
 	return m.submit(request, job{kind: "ModifyTable", table: name, begin: func(r *run, tx *catalog.Tx) error {
+		if name == schema.MetaTable {
+			return modifyMeta(tx, edit)
+		}
 		table, err := changeable(tx.State, name)
 		if err != nil {
 			return err

@@ -22,8 +22,12 @@ func (s *Service) getMasters(call *op.Call, _ *pb.GetMastersRequest) (*pb.GetMas
 
 func (s *Service) getMetaLocations(call *op.Call, _ *pb.GetMetaRegionLocationsRequest) (*pb.GetMetaRegionLocationsResponse, error) {
 	server, err := s.serverName(call)
-	location := &pb.RegionLocation{RegionInfo: pb.FromRegion(schema.MetaRegion), ServerName: server, SeqNum: new(int64(-1))}
-	return &pb.GetMetaRegionLocationsResponse{MetaLocations: []*pb.RegionLocation{location}}, err
+	response := &pb.GetMetaRegionLocationsResponse{}
+	for replica := range s.catalog.State().MetaReplicas() {
+		info := onlineRegion{info: schema.MetaRegion, replica: replica}.describe()
+		response.MetaLocations = append(response.MetaLocations, &pb.RegionLocation{RegionInfo: info, ServerName: server, SeqNum: new(int64(-1))})
+	}
+	return response, err
 }
 
 func (s *Service) getBootstrapNodes(call *op.Call, _ *pb.GetBootstrapNodesRequest) (*pb.GetBootstrapNodesResponse, error) {

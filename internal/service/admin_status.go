@@ -20,6 +20,21 @@ const hbaseVersion = "2.6.4"
 type onlineRegion struct {
 	info schema.Region
 	open *node.Region
+	// replica is zero but for the replicas of hbase:meta.
+	replica int32
+}
+
+func (r onlineRegion) describe() *pb.RegionInfo {
+	info := pb.FromRegion(r.info)
+	info.ReplicaId = &r.replica
+	return info
+}
+
+func (r onlineRegion) name() []byte {
+	if r.replica > 0 {
+		return master.MetaReplicaName(r.replica)
+	}
+	return r.info.Name()
 }
 
 // onlineRegions returns the regions of one table, or with nil of all, by table and start key.
@@ -28,15 +43,18 @@ func (s *Service) onlineRegions(table *pb.TableName) []onlineRegion {
 	for _, view := range master.SystemTables() {
 		regions = append(regions, onlineRegion{info: view.Region.Info})
 	}
+	for replica := int32(1); replica < s.catalog.State().MetaReplicas(); replica++ {
+		regions = append(regions, onlineRegion{info: schema.MetaRegion, replica: replica})
+	}
 	for _, open := range s.node.Regions() {
-		regions = append(regions, onlineRegion{open.Info(), open})
+		regions = append(regions, onlineRegion{info: open.Info(), open: open})
 	}
 	if name := table.Schema(); table != nil {
 		regions = slices.DeleteFunc(regions, func(r onlineRegion) bool { return r.info.Table != name })
 	}
 	slices.SortFunc(regions, func(a, b onlineRegion) int {
 		return cmp.Or(cmp.Compare(a.info.Table.Namespace, b.info.Table.Namespace),
-			cmp.Compare(a.info.Table.Qualifier, b.info.Table.Qualifier), bytes.Compare(a.info.Start, b.info.Start))
+			cmp.Compare(a.info.Table.Qualifier, b.info.Table.Qualifier), bytes.Compare(a.info.Start, b.info.Start), cmp.Compare(a.replica, b.replica))
 	})
 	return regions
 }
@@ -44,7 +62,7 @@ func (s *Service) onlineRegions(table *pb.TableName) []onlineRegion {
 func (s *Service) getOnlineRegions(*op.Call, *pb.GetOnlineRegionRequest) (*pb.GetOnlineRegionResponse, error) {
 	response := &pb.GetOnlineRegionResponse{}
 	for _, region := range s.onlineRegions(nil) {
-		response.RegionInfo = append(response.RegionInfo, pb.FromRegion(region.info))
+		response.RegionInfo = append(response.RegionInfo, region.describe())
 	}
 	return response, nil
 }
@@ -61,7 +79,7 @@ func (s *Service) regionLoads(table *pb.TableName) (loads []*pb.RegionLoad) {
 }
 
 func (r onlineRegion) load() *pb.RegionLoad {
-	load := &pb.RegionLoad{RegionSpecifier: pb.FromRegionName(r.info.Name())}
+	load := &pb.RegionLoad{RegionSpecifier: pb.FromRegionName(r.name())}
 	if r.open == nil {
 		load.Stores = new(uint32(len(master.SystemTableNamed(r.info.Table).Table.Schema.Families)))
 		return load
@@ -119,7 +137,7 @@ func (s *Service) lastMajorCompactionOfTable(_ *op.Call, r *pb.MajorCompactionTi
 func (s *Service) lastMajorCompactionOfRegion(_ *op.Call, r *pb.MajorCompactionTimestampForRegionRequest) (*pb.MajorCompactionTimestampResponse, error) {
 	var last uint64
 	if open := s.node.Region(r.GetRegion().GetValue()); open != nil {
-		last = onlineRegion{open.Info(), open}.load().GetLastMajorCompactionTs()
+		last = onlineRegion{info: open.Info(), open: open}.load().GetLastMajorCompactionTs()
 	}
 	return &pb.MajorCompactionTimestampResponse{CompactionTimestamp: new(int64(last))}, nil
 }

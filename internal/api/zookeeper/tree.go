@@ -2,6 +2,10 @@ package zookeeper
 
 import (
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -30,15 +34,14 @@ func (t *tree) find(path string) (node znode, err error) {
 	case "/":
 		return znode{children: []string{"hbase"}}, nil
 	case "/hbase":
-		return znode{children: []string{"hbaseid", "master", "meta-region-server"}}, nil
+		servers, err := t.metaServers()
+		return znode{children: append([]string{"hbaseid", "master"}, slices.Sorted(maps.Keys(servers))...)}, err
 	case "/hbase/hbaseid":
 		content, err = t.clusterID()
 	case "/hbase/master":
 		content, err = t.master()
-	case "/hbase/meta-region-server":
-		content, err = t.metaServer()
 	default:
-		err = errNoNode
+		content, err = t.metaServer(path)
 	}
 	if err != nil {
 		return znode{}, err
@@ -68,15 +71,27 @@ func (t *tree) master() (proto.Message, error) {
 	return &pb.Master{Master: reply.GetServerName(), RpcVersion: new(uint32(0))}, err
 }
 
-func (t *tree) metaServer() (proto.Message, error) {
+// metaServers returns the server of each replica of hbase:meta, by the name of its node.
+func (t *tree) metaServers() (map[string]*pb.ServerName, error) {
 	reply, err := ask[*pb.GetMetaRegionLocationsResponse](t, "GetMetaRegionLocations")
-	if err != nil {
-		return nil, err
+	servers := map[string]*pb.ServerName{}
+	for _, location := range reply.GetMetaLocations() {
+		name := "meta-region-server"
+		if replica := location.GetRegionInfo().GetReplicaId(); replica > 0 {
+			name = fmt.Sprint(name, "-", replica)
+		}
+		servers[name] = location.GetServerName()
 	}
-	if len(reply.GetMetaLocations()) == 0 {
-		return nil, errNoNode
+	return servers, err
+}
+
+func (t *tree) metaServer(path string) (proto.Message, error) {
+	servers, err := t.metaServers()
+	server := servers[strings.TrimPrefix(path, "/hbase/")]
+	if err == nil && (server == nil || path[0] != '/') {
+		err = errNoNode
 	}
-	return &pb.MetaRegionServer{Server: reply.GetMetaLocations()[0].GetServerName(), RpcVersion: new(uint32(0)), State: pb.RegionState_OPEN.Enum()}, nil
+	return &pb.MetaRegionServer{Server: server, RpcVersion: new(uint32(0)), State: pb.RegionState_OPEN.Enum()}, err
 }
 
 // stat appends a node's Stat. The nodes have no history: each was made by the only transaction, and never changed.

@@ -24,9 +24,11 @@ const (
 )
 
 type Cluster struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	LastId        uint64                 `protobuf:"varint,2,opt,name=last_id,json=lastId,proto3" json:"last_id,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	LastId uint64                 `protobuf:"varint,2,opt,name=last_id,json=lastId,proto3" json:"last_id,omitempty"`
+	// The REGION_REPLICATION of hbase:meta; 0 means 1.
+	MetaReplicas  int32 `protobuf:"varint,3,opt,name=meta_replicas,json=metaReplicas,proto3" json:"meta_replicas,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -71,6 +73,13 @@ func (x *Cluster) GetId() string {
 func (x *Cluster) GetLastId() uint64 {
 	if x != nil {
 		return x.LastId
+	}
+	return 0
+}
+
+func (x *Cluster) GetMetaReplicas() int32 {
+	if x != nil {
+		return x.MetaReplicas
 	}
 	return 0
 }
@@ -1519,10 +1528,11 @@ var File_catalogpb_catalog_proto protoreflect.FileDescriptor
 
 const file_catalogpb_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x17catalogpb/catalog.proto\x12\rminke.catalog\"2\n" +
+	"\x17catalogpb/catalog.proto\x12\rminke.catalog\"W\n" +
 	"\aCluster\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
-	"\alast_id\x18\x02 \x01(\x04R\x06lastId\"!\n" +
+	"\alast_id\x18\x02 \x01(\x04R\x06lastId\x12#\n" +
+	"\rmeta_replicas\x18\x03 \x01(\x05R\fmetaReplicas\"!\n" +
 	"\vSwitchedOff\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"3\n" +
 	"\tAttribute\x12\x10\n" +
