@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -54,10 +55,7 @@ func modifyMeta(tx *catalog.Tx, edit Edit) error {
 	if err != nil {
 		return err
 	}
-	sameFamily := func(a, b *schema.Family) bool {
-		return bytes.Equal(a.Name, b.Name) && maps.Equal(a.Attributes, b.Attributes) && maps.Equal(a.Configuration, b.Configuration)
-	}
-	if edited.Name != current.Name || len(edited.Configuration) > 0 || !slices.EqualFunc(edited.Families, current.Families, sameFamily) ||
+	if edited.Name != current.Name || len(edited.Configuration) > 0 || !slices.EqualFunc(edited.Families, current.Families, sameSettings) ||
 		!maps.Equal(edited.Attributes.With(replicationKey, ""), current.Attributes.With(replicationKey, "")) {
 		return op.Errorf(op.Constraint, "Only %s can be changed in %s: it is a read-only view of the catalog", replicationKey, current.Name)
 	}
@@ -67,4 +65,11 @@ func modifyMeta(tx *catalog.Tx, edit Edit) error {
 	}
 	tx.SetMetaReplicas(int32(replicas))
 	return nil
+}
+
+// sameSettings compares what two families mean, since the Java client adds the default of every attribute that is not set.
+func sameSettings(a, b *schema.Family) bool {
+	x, y := *a, *b
+	x.Attributes, x.Configuration, y.Attributes, y.Configuration = nil, nil, nil, nil
+	return reflect.DeepEqual(x, y)
 }
