@@ -1,0 +1,81 @@
+package differential;
+
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.CompactionState;
+import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.RegionInfo;
+import org.apache.hadoop.hbase.client.RegionLocator;
+import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.util.Bytes;
+
+/** Flushes, compacts and splits a table, and returns only when the server has nothing left to do. */
+record Maintenance(Admin admin, TableName table) {
+  private static final long PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(3);
+
+  /** Asks for the minor compaction that the flush may have made due, because only a requested one can be awaited. */
+  void flush(Dice dice) throws IOException, InterruptedException {
+    dice.say("flush");
+    for (RegionInfo region : admin.getRegions(table)) admin.flushRegion(region.getRegionName());
+    if (compactsEagerly()) {
+      admin.compact(table);
+      awaitCompactions();
+    }
+  }
+
+  void majorCompact(Dice dice) throws IOException, InterruptedException {
+    if (compactsEagerly()) giveEveryStoreAFile(dice);
+    dice.say("major-compact");
+    admin.majorCompact(table);
+    awaitCompactions();
+  }
+
+  /** HBase compacts the new regions by itself. Compacting before and after leaves the same cells on a server that does not. */
+  void split(Dice dice) throws IOException, InterruptedException {
+    flush(dice);
+    majorCompact(dice);
+    dice.say("split");
+    int before = admin.getRegions(table).size();
+    admin.split(table, dice.bytes("b1", "a3", "b3x", "c"));
+    await("the split", () -> admin.getRegions(table).size() > before && admin.isTableAvailable(table));
+    try (RegionLocator locator = admin.getConnection().getRegionLocator(table)) {
+      locator.clearRegionLocationCache();
+    }
+    awaitCompactions();
+    // The second one can drop kept markers that only the other half's older cells had held back.
+    majorCompact(dice);
+    majorCompact(dice);
+  }
+
+  private boolean compactsEagerly() throws IOException {
+    return !Schema.NEVER.equals(admin.getDescriptor(table).getValue(Schema.MIN_FILES));
+  }
+
+  /** HBase remembers a major compaction that found no file, and makes the next minor one major. */
+  private void giveEveryStoreAFile(Dice dice) throws IOException, InterruptedException {
+    try (Table rows = admin.getConnection().getTable(table)) {
+      for (RegionInfo region : admin.getRegions(table)) {
+        Delete nothing = new Delete(region.isFirst() ? Bytes.toBytes(Words.ROWS[0]) : region.getStartKey());
+        for (String family : Words.FAMILIES) nothing.addColumn(Bytes.toBytes(family), Bytes.toBytes("z"), 999 * Dice.TICK);
+        rows.delete(nothing);
+      }
+    }
+    flush(dice);
+  }
+
+  private void awaitCompactions() throws IOException, InterruptedException {
+    await("compactions", () -> admin.getCompactionState(table) == CompactionState.NONE);
+  }
+
+  private interface Condition {
+    boolean holds() throws IOException;
+  }
+
+  private static void await(String what, Condition over) throws IOException, InterruptedException {
+    for (long start = System.nanoTime(); !over.holds(); Thread.sleep(40)) {
+      if (System.nanoTime() - start > PATIENCE_NANOS) throw new IOException("gave up waiting for " + what);
+    }
+  }
+}
