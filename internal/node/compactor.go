@@ -26,6 +26,22 @@ func (r *Region) Compacting() Compactions {
 	return Compactions{r.minors.Load() > 0, r.majors.Load() > 0}
 }
 
+// ShowCompactions is Compacting for a client. Scripts request a compaction and then wait to see it, and a small one
+// is over before they ask, so a requested one shows at least once if they ask within a second.
+func (r *Region) ShowCompactions() Compactions {
+	shown := r.Compacting()
+	if last := r.unseen.Swap(nil); last != nil && time.Since(last.at) < time.Second {
+		shown = Compactions{shown.Minor || !last.major, shown.Major || last.major}
+	}
+	return shown
+}
+
+// requested is the latest compaction that a client asked of a region.
+type requested struct {
+	major bool
+	at    time.Time
+}
+
 type compaction struct {
 	region *Region
 	family uint64
@@ -106,6 +122,9 @@ func (c *compactor) request(wanted compaction) {
 	}
 	if _, queued := c.queued[wanted]; !queued {
 		wanted.count(1)
+	}
+	if wanted.urge != region.Routine {
+		wanted.region.unseen.Store(&requested{wanted.urge == region.Major, time.Now()})
 	}
 	c.queued[wanted] = size
 	c.changed.Broadcast()

@@ -33,6 +33,8 @@ type Region struct {
 	mostFiles atomic.Int32
 	// minors and majors count the compactions that are queued or running.
 	minors, majors atomic.Int32
+	// unseen is set by a request for a compaction, until a client has looked.
+	unseen atomic.Pointer[requested]
 	// lastFlush is in milliseconds.
 	lastFlush atomic.Int64
 }

@@ -111,7 +111,7 @@ func (r onlineRegion) load() *pb.RegionLoad {
 func megabytes(size int64) *uint32 { return new(uint32(max(size>>20, min(size, 1)))) }
 
 func compactionState(open *node.Region) pb.RegionLoad_CompactionState {
-	switch running := open.Compacting(); {
+	switch running := open.ShowCompactions(); {
 	case running.Major && running.Minor:
 		return pb.RegionLoad_MAJOR_AND_MINOR
 	case running.Major:
