@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -21,11 +22,11 @@ import (
 )
 
 type shellCommand struct {
-	Script []string `arg:"" optional:"" passthrough:"partial" name:"file" help:"A script to run first, and its arguments."`
+	Script []string `arg:"" optional:"" name:"file" help:"A script to run first, and its arguments; put -- before any that start with a dash."`
 
 	Noninteractive bool              `short:"n" help:"End with status 1 at the first error, and after the script if there is one."`
 	Format         string            `default:"text" enum:"text,json" help:"text, as HBase lays it out, or json, one object a line."`
-	History        string            `default:"~/.minke_history" type:"path" placeholder:"FILE" help:"Where typed lines are kept (default: ~/.minke_history)."`
+	History        string            `placeholder:"FILE" help:"Where typed lines are kept (default: ~/.minke_history)."`
 	Define         map[string]string `short:"D" placeholder:"KEY=VALUE" help:"One of HBase's settings, such as hbase.zookeeper.quorum."`
 
 	// These have variables of their own, so that those meant for a server do not make the shell start a second one.
@@ -72,7 +73,7 @@ func (c *shellCommand) Run() (err error) {
 			return err
 		}
 		defer config.Terminal.Close()
-		if err := config.Terminal.KeepHistory(c.History); err != nil {
+		if err := c.keepHistory(config.Terminal); err != nil {
 			fmt.Fprintln(os.Stderr, "minke: no history is kept:", err)
 		}
 	}
@@ -80,6 +81,17 @@ func (c *shellCommand) Run() (err error) {
 		return exitStatus(status)
 	}
 	return nil
+}
+
+func (c *shellCommand) keepHistory(terminal *shell.Terminal) error {
+	if c.History != "" {
+		return terminal.KeepHistory(c.History)
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return err
+	}
+	return terminal.KeepHistory(filepath.Join(home, ".minke_history"))
 }
 
 // applySettings takes the -D settings that say where the cluster is and how timestamps look.

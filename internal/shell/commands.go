@@ -135,7 +135,7 @@ func (c *call) check(err error) {
 	case op.NoSuchFamily:
 		failWithHint(c.listFamilies(), "%s: %s", class, shortened(err))
 	case client.ConnectionFailed:
-		failWithHint("Start a server with minke serve, name one with --server, or run the shell with --in-memory.", "%v", err)
+		failWithHint("The shell can also run a server of its own: --in-memory or --data DIR.", "%v", err)
 	default:
 		failWithHint("", "%s: %s", class, shortened(err))
 	}

@@ -183,8 +183,10 @@ func (c *call) countRows(scan *op.Scan, limit int, marks client.CountOptions) (r
 
 // splitKeys returns the keys at which the table's regions start, but for the first.
 func (c *call) splitKeys() (keys [][]byte) {
-	for _, region := range c.regions(c.tableName(0))[1:] {
-		keys = append(keys, region.Region.Start)
+	for _, region := range c.regions(c.tableName(0)) {
+		if len(region.Region.Start) > 0 {
+			keys = append(keys, region.Region.Start)
+		}
 	}
 	return keys
 }

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// newConfig starts a server for one test. Long sleeps, which HBase needed, are cut short.
+// newConfig starts a server for one test. Long sleeps, which wait for compactions, end when those do.
 func newConfig(t testing.TB) Config {
 	node, err := server.Start(server.Options{Memory: server.MinMemory})
 	if err != nil {
@@ -34,11 +34,20 @@ func newConfig(t testing.TB) Config {
 			t.Error(err)
 		}
 	})
-	return Config{
+	config := Config{
 		Client: cluster, Stdin: strings.NewReader(""), Stdout: io.Discard, Stderr: io.Discard, User: "tester", Version: "test",
 		Now: time.Now, Random: rand.New(rand.NewPCG(1, 2)),
-		Sleep: func(ctx context.Context, d time.Duration) { Sleep(ctx, min(d, 500*time.Millisecond)) },
+		Sleep: Sleep,
 	}
+	watcher := config
+	config.Sleep = func(ctx context.Context, d time.Duration) {
+		if d < time.Second {
+			Sleep(ctx, d)
+			return
+		}
+		pipe(t, watcher, "sleep 0.01 while list.any? { |name| compaction_state(name) != 'NONE' }")
+	}
+	return config
 }
 
 // pipe gives the input to a new shell, and returns all that it printed.

@@ -146,7 +146,7 @@ func quote(s *String) string {
 			out = append(out, '\\', `"\ntrabefv`[escape])
 		case r == '#' && len(text) > 1 && strings.IndexByte("{$@", text[1]) >= 0:
 			out = append(out, `\#`...)
-		case r == utf8.RuneError && size == 1, r == 0x7F, s.binary && (r < ' ' || r > '~'):
+		case r == utf8.RuneError && size == 1, s.binary && (r < ' ' || r > '~'):
 			out, size = fmt.Appendf(out, `\x%02X`, text[0]), 1
 		case !unicode.IsGraphic(r) && r <= 0xFFFF:
 			out = fmt.Appendf(out, `\u%04X`, r)
