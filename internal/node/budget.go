@@ -51,12 +51,16 @@ type budget struct {
 
 	inMemstores atomic.Int64
 	resize      signal
-	inFlight    *semaphore.Weighted
+	// inTransit is indexed by op.Share. Each has half of requests.
+	inTransit [2]*semaphore.Weighted
 }
 
 func newBudget(memory int64) *budget {
 	b := &budget{shares: divide(memory), total: memory, resize: newSignal()}
-	b.cache, b.inFlight = cache.New(b.slabs), semaphore.NewWeighted(b.requests)
+	b.cache = cache.New(b.slabs)
+	for share := range b.inTransit {
+		b.inTransit[share] = semaphore.NewWeighted(b.requests / 2)
+	}
 	return b
 }
 
@@ -101,22 +105,24 @@ func (n *Node) Memory() (used, total int64) {
 	return n.budget.inMemstores.Load() + n.budget.cache.Stats().Bytes, n.budget.total
 }
 
-var errNoRoomForRequests = op.Errorf(op.CallQueueTooBig, "the memory for requests is full; a larger --memory gives more")
+var errNoRoomForRequests = op.Errorf(op.CallQueueTooBig, "the memory for requests and replies is full; a larger --memory gives more")
 
 // Reserve charges a request or a reply to the budget until Release, and waits up to the given time for room.
 // One that is larger than the whole share runs alone.
-func (n *Node) Reserve(bytes int, wait time.Duration) error {
-	size := min(int64(bytes), n.budget.requests)
-	if n.budget.inFlight.TryAcquire(size) {
+func (n *Node) Reserve(share op.Share, bytes int, wait time.Duration) error {
+	room, size := n.budget.inTransit[share], min(int64(bytes), n.budget.requests/2)
+	if room.TryAcquire(size) {
 		return nil
 	}
 	waiting, cancel := context.WithTimeout(context.Background(), wait)
 	defer cancel()
-	if n.budget.inFlight.Acquire(waiting, size) != nil {
+	if room.Acquire(waiting, size) != nil {
 		return errNoRoomForRequests
 	}
 	return nil
 }
 
 // Release returns reserved bytes. The number must be the one given to Reserve.
-func (n *Node) Release(bytes int) { n.budget.inFlight.Release(min(int64(bytes), n.budget.requests)) }
+func (n *Node) Release(share op.Share, bytes int) {
+	n.budget.inTransit[share].Release(min(int64(bytes), n.budget.requests/2))
+}

@@ -40,6 +40,15 @@ type Waiter interface {
 	Flush()
 }
 
+// Share is a part of the memory budget for bytes in transit. There are two, so that writers who are held back cannot starve readers.
+type Share uint8
+
+// The shares.
+const (
+	Requests Share = iota
+	Replies
+)
+
 // RegionName is a region's full name or its encoded name.
 type RegionName []byte
 

@@ -60,7 +60,9 @@ func (s *Service) Then(seq uint64, w op.Waiter) { s.node.Log().Then(seq, w) }
 
 // Reserve charges a request's or reply's bytes to the memory budget until Release. If they do not fit, it
 // waits for at most the given time, and then fails with a class that clients retry.
-func (s *Service) Reserve(bytes int, wait time.Duration) error { return s.node.Reserve(bytes, wait) }
+func (s *Service) Reserve(share op.Share, bytes int, wait time.Duration) error {
+	return s.node.Reserve(share, bytes, wait)
+}
 
 // Release returns reserved bytes to the budget.
-func (s *Service) Release(bytes int) { s.node.Release(bytes) }
+func (s *Service) Release(share op.Share, bytes int) { s.node.Release(share, bytes) }

@@ -2,7 +2,6 @@ package rpc
 
 import (
 	"sync"
-	"time"
 
 	"github.com/minkedb/minke/internal/op"
 	"github.com/minkedb/minke/internal/wire"
@@ -60,8 +59,8 @@ type call struct {
 
 	// The reply is head and then block.
 	head, block []byte
-	// charged is the bytes reserved in the budget, and detached whether the call counts as in flight.
-	charged  int
+	// charged is the bytes reserved in each share of the budget, and detached whether the call counts as in flight.
+	charged  [2]int
 	detached bool
 }
 
@@ -100,27 +99,11 @@ func (c *conn) newCall(header *wire.Header) *call {
 }
 
 func (c *call) release() {
-	c.uncharge()
+	c.uncharge(op.Requests)
+	c.uncharge(op.Replies)
 	c.conn, c.regionsDone, c.writes, c.head, c.block = nil, 0, false, c.head[:0], nil
 	if pool := c.kind.pool(); cap(c.frame)+cap(c.head)+c.request.Size()+c.response.Capacity() <= pool.maxBytes {
 		pool.Put(c)
-	}
-}
-
-// charge replaces the call's reservation. It gives the old one up first, so that a call never waits for itself.
-func (c *call) charge(bytes int, wait time.Duration) error {
-	c.uncharge()
-	err := c.conn.server.backend.Reserve(bytes, wait)
-	if err == nil {
-		c.charged = bytes
-	}
-	return err
-}
-
-func (c *call) uncharge() {
-	if c.charged > 0 {
-		c.conn.server.backend.Release(c.charged)
-		c.charged = 0
 	}
 }
 

@@ -78,7 +78,7 @@ func (h *hooked) Batch(call *op.Call, region op.RegionName, actions []op.Action,
 
 func (h *hooked) Then(seq uint64, w op.Waiter) { h.then(seq, w) }
 
-func (h *hooked) Reserve(bytes int, _ time.Duration) error {
+func (h *hooked) Reserve(_ op.Share, bytes int, _ time.Duration) error {
 	if h.full.Load() {
 		return op.Errorf(op.CallQueueTooBig, "full")
 	}
@@ -86,7 +86,7 @@ func (h *hooked) Reserve(bytes int, _ time.Duration) error {
 	return nil
 }
 
-func (h *hooked) Release(bytes int) { h.reserved.Add(-int64(bytes)) }
+func (h *hooked) Release(_ op.Share, bytes int) { h.reserved.Add(-int64(bytes)) }
 
 // block makes the calls on a region wait on a worker. It returns a channel that tells of each, and one to close to let them go.
 func (h *hooked) block(t *testing.T, blocked op.RegionName) (waiting, release chan struct{}) {

@@ -18,10 +18,6 @@ const (
 	maxHeaderSize = readBufferSize - wire.LengthSize
 	// maxInlineSize is the largest frame, in bytes, that is run on the reading goroutine.
 	maxInlineSize = 32 << 10
-	// unchargedSize is the largest frame, in bytes, that is not charged to the budget, so that short calls get through when that is full.
-	unchargedSize = 4 << 10
-	// frameWait is how long the reading goroutine waits for a frame to fit the budget.
-	frameWait = 250 * time.Millisecond
 )
 
 // conn is one client's connection.
@@ -46,15 +42,17 @@ func (s *server) serve(ctx context.Context, socket *net.TCPConn) {
 		return
 	}
 	c := &conn{server: s, address: s.address(socket.LocalAddr())}
-	c.out.init(socket, raw)
+	c.out.init(s, socket, raw)
 	c.in.init(ctx, socket, raw, c.out.flush)
 
 	for err = c.handshake(); err == nil && c.out.awaitRoom(maxCallsInFlight-1); {
 		err = c.readCall()
 	}
 	_, refused := errors.AsType[*op.Error](err)
-	if refused {
+	if refused || errors.Is(err, errStalled) {
 		slog.Warn("closing a connection", "client", socket.RemoteAddr(), "error", err)
+	}
+	if refused {
 		c.refuse(wire.ConnectionID, err)
 	}
 	if c.out.awaitEmpty(); refused {
@@ -97,13 +95,13 @@ func (c *conn) handOver(call *call, size int) error {
 	// A Multi that has begun cannot be refused as a whole. Its frame is a short one.
 	if size > unchargedSize && call.regionsDone == 0 {
 		c.out.flush()
-		if err := call.charge(size, frameWait); err != nil {
+		if err := call.charge(op.Requests, size, frameWait); err != nil {
 			defer call.release()
 			return c.discard(call.header.ID, size, err)
 		}
 	}
 	call.frame = slices.Grow(call.frame[:0], size)[:size]
-	if _, err := io.ReadFull(&c.in, call.frame); err != nil {
+	if err := c.receive(call.frame); err != nil {
 		call.release()
 		return err
 	}
@@ -117,6 +115,24 @@ func (c *conn) handOver(call *call, size int) error {
 // discard refuses a call and passes over its frame, so that the other calls on the connection go on.
 func (c *conn) discard(id uint32, size int, cause error) error {
 	c.refuse(id, cause)
-	_, err := io.CopyN(io.Discard, &c.in, int64(size))
+	var err error
+	for scratch := make([]byte, min(size, readBufferSize)); size > 0 && err == nil; size -= len(scratch) {
+		err = c.receive(scratch[:min(size, len(scratch))])
+	}
 	return err
+}
+
+// receive fills dst from the frame that has begun, and reads past the buffer once that is empty.
+func (c *conn) receive(dst []byte) error {
+	buffered := copy(dst, c.in.unread)
+	if c.in.skip(buffered); buffered == len(dst) {
+		return nil
+	}
+	c.out.flush()
+	dst, c.in.deadline = dst[buffered:], time.Time{}
+	return c.server.transfer(op.Requests, c.in.socket.SetReadDeadline, func() (int64, error) {
+		count, err := io.ReadFull(c.in.socket, dst)
+		dst = dst[count:]
+		return int64(count), err
+	})
 }

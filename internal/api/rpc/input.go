@@ -40,7 +40,7 @@ func (in *input) init(ctx context.Context, socket *net.TCPConn, raw syscall.RawC
 // peek returns the next size bytes, at most readBufferSize, without consuming them. They stay valid until the next peek.
 func (in *input) peek(size int) ([]byte, error) {
 	for len(in.unread) < size {
-		if err := in.prepare(len(in.unread) > 0); err != nil {
+		if err := in.prepare(); err != nil {
 			return nil, err
 		}
 		if err := in.raw.Read(in.tryRead); err != nil {
@@ -56,10 +56,10 @@ func (in *input) peek(size int) ([]byte, error) {
 func (in *input) skip(size int) { in.unread = in.unread[size:] }
 
 // prepare precedes each read. Within a frame the client must keep sending.
-func (in *input) prepare(withinFrame bool) error {
+func (in *input) prepare() error {
 	in.beforeRead()
 	deadline := in.idleUntil
-	if withinFrame && deadline.IsZero() {
+	if len(in.unread) > 0 && deadline.IsZero() {
 		deadline = time.Now().Add(stallTimeout)
 	}
 	if !deadline.Equal(in.deadline) {
@@ -92,17 +92,4 @@ func (in *input) readAvailable(fd uintptr) bool {
 		in.unread = in.buffer[:kept+count]
 	}
 	return true
-}
-
-// Read is for the rest of a frame that has begun, and reads past the buffer once that is empty.
-func (in *input) Read(dst []byte) (int, error) {
-	if len(in.unread) > 0 {
-		count := copy(dst, in.unread)
-		in.skip(count)
-		return count, nil
-	}
-	if err := in.prepare(true); err != nil {
-		return 0, err
-	}
-	return in.socket.Read(dst)
 }

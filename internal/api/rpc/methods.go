@@ -2,7 +2,6 @@ package rpc
 
 import (
 	"errors"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -11,34 +10,44 @@ import (
 	"github.com/minkedb/minke/internal/wire"
 )
 
-const (
-	// scanReserve is charged before a scan reads, and is the size of the replies that clients ask for by default.
-	scanReserve = 2 << 20
-	// chargedExcess is the bytes from which a decoded request or a reply is charged, beyond what its call has reserved.
-	chargedExcess = 1 << 20
-	// workerWait is how long a worker waits for room in the budget.
-	workerWait = 5 * time.Second
-)
-
 // run executes the frame and encodes the reply. With noWait it may report false instead, and must then be repeated without.
 func (c *call) run(frame []byte, noWait bool) bool {
 	c.op.NoWait = noWait
-	err := c.execute(frame)
+	err := c.attempt(frame)
+	// A read whose reply does not fit the budget is dropped, so that it holds no memory while it waits, and made again.
+	if size := c.replySize(); err == nil && c.kind.short() && !c.writes && size > c.charged[op.Replies]+chargedExcess && c.charge(op.Replies, size, 0) != nil {
+		c.response, c.head, c.block, c.regionsDone = wire.Response{}, nil, nil, 0
+		if c.response.Start(c.conn.peer); noWait {
+			return false
+		}
+		if err = c.charge(op.Replies, size, workerWait); err == nil {
+			err = c.attempt(frame)
+		}
+	}
 	if noWait && errors.Is(err, op.ErrWouldBlock) {
 		return false
-	}
-	if err == nil {
-		reply := c.response.Message()
-		c.head, c.block = wire.AppendReply(c.head, c.header.ID, reply), reply.Block
-		// The reply exists already, so waiting would gain nothing. Only a call without effects can be refused now.
-		if c.kind.short() && !c.writes && c.replySize() > c.charged+chargedExcess {
-			err = c.charge(c.replySize(), 0)
-		}
 	}
 	if err != nil {
 		c.fail(err)
 	}
 	return true
+}
+
+func (c *call) attempt(frame []byte) error {
+	err := c.execute(frame)
+	if err == nil {
+		reply := c.response.Message()
+		c.head, c.block = wire.AppendReply(c.head, c.header.ID, reply), reply.Block
+	}
+	return err
+}
+
+// chargeRead precedes a read on a worker. It bounds how many run at once, each holding blocks and building a reply.
+func (c *call) chargeRead() error {
+	if c.op.NoWait || c.writes || c.charged[op.Replies] > 0 {
+		return nil
+	}
+	return c.charge(op.Replies, readReserve, workerWait)
 }
 
 func (c *call) execute(frame []byte) error {
@@ -66,6 +75,9 @@ func (c *call) execute(frame []byte) error {
 
 func (c *call) get(message wire.Message) error {
 	region, get, err := c.request.Get(message)
+	if err == nil {
+		err = c.chargeRead()
+	}
 	if err == nil {
 		err = c.conn.server.backend.Get(&c.op, region, get, &c.response.Results)
 	}
@@ -99,7 +111,7 @@ func (c *call) chargeDecoded() error {
 	case c.op.NoWait:
 		return op.ErrWouldBlock
 	default:
-		return c.charge(len(c.frame)+c.request.Size(), workerWait)
+		return c.charge(op.Requests, len(c.frame)+c.request.Size(), workerWait)
 	}
 }
 
@@ -110,6 +122,9 @@ func (c *call) multi(message wire.Message) error {
 	}
 	c.writes = c.request.HasMutations()
 	if err := c.chargeDecoded(); err != nil {
+		return err
+	}
+	if err := c.chargeRead(); err != nil {
 		return err
 	}
 	for ; c.regionsDone < len(regions); c.regionsDone++ {
@@ -175,7 +190,7 @@ func (c *call) callEndpoint(region op.RegionName, message []byte) ([]byte, error
 func (c *call) scan(message wire.Message) error {
 	request, err := c.request.Scan(message)
 	if err == nil && request.Rows > 0 && !request.Renew {
-		err = c.charge(len(c.frame)+c.request.Size()+scanReserve, workerWait)
+		err = c.chargeRead()
 	}
 	if err != nil {
 		return err

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"os"
 	"sync"
 	"syscall"
-	"time"
+
+	"github.com/minkedb/minke/internal/op"
 )
 
 const (
@@ -31,6 +31,7 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 // output sends a connection's replies. Any goroutine may queue and flush, and neither blocks.
 // One goroutine writes at a time; the others leave what they queued to it.
 type output struct {
+	server *server
 	socket *net.TCPConn
 	raw    syscall.RawConn
 
@@ -48,8 +49,8 @@ type output struct {
 	tryWrite func(fd uintptr) bool
 }
 
-func (o *output) init(socket *net.TCPConn, raw syscall.RawConn) {
-	o.socket, o.raw, o.changed.L, o.tryWrite = socket, raw, &o.mu, o.writeAvailable
+func (o *output) init(s *server, socket *net.TCPConn, raw syscall.RawConn) {
+	o.server, o.socket, o.raw, o.changed.L, o.tryWrite = s, socket, raw, &o.mu, o.writeAvailable
 }
 
 func (o *output) open() *batch {
@@ -151,27 +152,14 @@ func (o *output) advance(failure error) (more bool) {
 // drain writes until nothing is queued, waiting for the client as long as it keeps reading.
 func (o *output) drain() {
 	for more := true; more; {
-		err := o.writeAll(&o.current.rest)
-		if errors.Is(err, os.ErrDeadlineExceeded) {
-			slog.Warn("dropping a client that does not read its replies", "client", o.socket.RemoteAddr())
+		err := o.server.transfer(op.Replies, o.socket.SetWriteDeadline, func() (int64, error) { return o.current.rest.WriteTo(o.socket) })
+		if errors.Is(err, errStalled) {
+			slog.Warn("closing a connection", "client", o.socket.RemoteAddr(), "error", err)
 		}
 		if err != nil {
 			o.socket.Close()
 		}
 		more = o.advance(err)
-	}
-}
-
-func (o *output) writeAll(rest *net.Buffers) error {
-	for {
-		_ = o.socket.SetWriteDeadline(time.Now().Add(stallTimeout)) // If the socket is closed, the write says so.
-		written, err := rest.WriteTo(o.socket)
-		if err == nil {
-			return o.socket.SetWriteDeadline(time.Time{})
-		}
-		if written == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
-			return err
-		}
 	}
 }
 

@@ -9,6 +9,7 @@ package rpc
 
 import (
 	"net"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -25,8 +26,8 @@ type Backend interface {
 	// Then tells w once the log is durable up to seq.
 	Then(seq uint64, w op.Waiter)
 	// Reserve charges bytes to the memory budget until Release, and waits for at most the given time for them to fit.
-	Reserve(bytes int, wait time.Duration) error
-	Release(bytes int)
+	Reserve(share op.Share, bytes int, wait time.Duration) error
+	Release(share op.Share, bytes int)
 }
 
 // A connection that reaches one of these bounds is not read from until it is below it again.
@@ -46,6 +47,8 @@ type server struct {
 	backend Backend
 	address func(local net.Addr) string
 	workers workers
+	// wanted is when a call last had to wait for each share of the budget, in Unix nanoseconds.
+	wanted [2]atomic.Int64
 }
 
 // Serve starts to answer calls. address gives the host:port to advertise on a connection with that local address.
