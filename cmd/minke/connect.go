@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"os/user"
 	"strconv"
 	"strings"
 	"syscall"
@@ -29,7 +30,11 @@ type connection struct {
 
 // open returns a client, which connects when it is first used and must be closed.
 func (c *connection) open() (*client.Client, error) {
-	config := client.Config{User: os.Getenv("USER")}
+	var config client.Config
+	// HBase checks this name against the owner of bulk-loaded files. In a container there may be none.
+	if current, err := user.Current(); err == nil {
+		config.User = current.Username
+	}
 	var err error
 	switch {
 	case c.Zookeeper != "" && len(c.Server) > 0:

@@ -20,7 +20,7 @@ import (
 const (
 	defaultSortMemory = 128 << 20
 	// maxRecuts is how often a region may split under its own load.
-	maxRecuts = 10
+	maxRecuts = 5
 )
 
 // bulk is an external sort. Rows gather in a memstore per family, and spill to sorted files. At the end
@@ -167,7 +167,7 @@ func (b *bulk) load(load regionLoad, recuts int) error {
 		return nil
 	}
 	if recuts == maxRecuts {
-		return fmt.Errorf("the region at '%s' refused its files %d times", cell.Printable(load.start), maxRecuts)
+		return fmt.Errorf("the region at '%s' keeps refusing its files; see the server's log, and check that it may read and move those below %s", cell.Printable(load.start), filepath.Dir(b.staging.folder))
 	}
 	var sources []*sortedCells
 	for _, file := range load.files {
