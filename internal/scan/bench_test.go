@@ -16,7 +16,7 @@ import (
 	"github.com/minkedb/minke/internal/storage"
 )
 
-const benchRows = 3000
+const benchRows = 100_000
 
 func userKey(i int) []byte { return fmt.Appendf(nil, "user%019d", i*7919) }
 

@@ -26,7 +26,7 @@ func (r *reader) readFamily(f *family, out *op.Results) {
 			if r.hooks.Has(filter.TestsCells) {
 				code = r.filter.Cell(c.KV)
 			}
-			v = f.rules.combine(v, code)
+			v = f.rules.combine(v, code|r.afterCell)
 		}
 		switch {
 		case v == filter.Seek:

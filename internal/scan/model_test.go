@@ -204,3 +204,42 @@ func TestAFailedSourceNeverShortensAnAnswer(t *testing.T) {
 		}
 	}
 }
+
+// A filter that is given twice means the same, but gets no shortcut.
+func TestShortcutsChangeNoAnswer(t *testing.T) {
+	for seed := range uint64(24) {
+		m := newModel(t, seed, modelSettings[seed%4])
+		for i := range 3000 {
+			p := cell.Parts{
+				Row: fmt.Append(nil, "c", m.random.IntN(400)), Family: []byte(pick(m.random, "f", "f", "g")), Qualifier: []byte(pick(m.random, "p", "q", "q", "r")),
+				Timestamp: m.random.Int64N(12), Type: cell.Put, Value: fmt.Append(nil, m.random.IntN(60)),
+			}
+			if m.random.IntN(60) == 0 {
+				p.Type, p.Qualifier = cell.DeleteFamily, nil
+			}
+			if m.write(p); i%1000 == 0 {
+				m.freeze()
+			}
+		}
+		spec := m.randomScan()
+		spec.Start, spec.Stop, spec.Batch, spec.OnDemandFamilies = nil, nil, 0, !spec.Reversed && seed%3 == 0
+		lone := pick(m.random, "FirstKeyOnlyFilter()", "SingleColumnValueFilter('f', 'q', =, 'binary:7', true, true)",
+			"SingleColumnValueExcludeFilter('f', 'q', =, 'binary:7', true, true)")
+		var answers [2][]string
+		for i, where := range []string{lone, lone + " AND " + lone} {
+			spec.Filter = parseFilter(t, where)
+			replies, err := m.run(spec, m.seq, false)
+			if err != nil {
+				t.Fatal(err)
+			}
+			answers[i] = cellsOf(replies)
+		}
+		if !slices.Equal(answers[0], answers[1]) {
+			t.Fatalf("seed %d, %s:\n got %q\nwant %q", seed, lone, answers[0], answers[1])
+		}
+		spec.Filter, m.failAt = parseFilter(t, lone), m.moves+1+m.random.IntN(300)
+		if _, err := m.run(spec, m.seq, false); !errors.Is(err, errInjected) && m.moves >= m.failAt {
+			t.Fatalf("seed %d, %s: a failed source gave %v", seed, lone, err)
+		}
+	}
+}

@@ -40,6 +40,9 @@ func (r *reader) plan(view *View, scan *op.Scan, noWait bool) error {
 			r.onDemand.members = append(r.onDemand.members, f)
 		}
 	}
+	if r.filter != nil {
+		r.findGate()
+	}
 	if scan.Reversed && len(r.onDemand.members) > 0 {
 		return op.Errorf(op.DoNotRetry, "Reverse scan with loading CFs on demand is not supported")
 	}
@@ -66,6 +69,10 @@ func (r *reader) accept(view *View, scan *op.Scan, noWait bool) (err error) {
 	}
 	if r.hooks = r.filter.Hooks(); scan.Batch > 0 && r.hooks.Has(filter.WholeRows) {
 		return op.Errorf(op.DoNotRetry, "Cannot set batch on a scan using a filter that decides on whole rows")
+	}
+	// With a batch, a client could tell from the partial flag that the rest of the row went unread.
+	if scan.Batch <= 0 && r.filter.FirstCellOnly() {
+		r.afterCell = filter.IncludeAndNextRow
 	}
 	return nil
 }
@@ -138,4 +145,51 @@ func (r *reader) configure(f *family, view *View, scan *op.Scan) {
 	if f.rules.minVersions <= 0 {
 		want.OldestLive = f.rules.oldestLive
 	}
+}
+
+// begin opens the sources at the start row.
+func (r *reader) begin() error {
+	// An empty row is before all others whether it is included or not.
+	past := !r.includeStart && len(r.start) > 0
+	for i := range r.families {
+		f := &r.families[i]
+		if err := f.open(r.supplier, &r.sources); err != nil {
+			return err
+		}
+		if f.start(r.start, columnStart(nil), past); f.err != nil {
+			return f.err
+		}
+	}
+	r.lookAhead()
+	return nil
+}
+
+// resume opens the sources where they were released.
+func (r *reader) resume() error {
+	for i := range r.families {
+		f := &r.families[i]
+		if len(f.bookmark) == 0 {
+			continue
+		}
+		if err := f.open(r.supplier, &r.sources); err != nil {
+			return err
+		}
+		if f.resume(); f.err != nil {
+			return f.err
+		}
+	}
+	r.lookAhead()
+	return nil
+}
+
+// recycle closes the sources and drops what the reader holds of its caller.
+func (r *reader) recycle() {
+	for i := range r.families {
+		f := &r.families[i]
+		f.close()
+		clear(f.want.Qualifiers)
+		f.want.First, f.want.Last = nil, nil
+	}
+	r.families, r.essential.members, r.onDemand.members = r.families[:0], r.essential.members[:0], r.onDemand.members[:0]
+	r.request, r.err, r.spare = request{}, nil, nil
 }

@@ -22,6 +22,9 @@ type request struct {
 	supplier Supplier
 	filter   *filter.Tree
 	hooks    filter.Hooks
+	// afterCell is a move that is added to the filter's every code.
+	afterCell verdict
+	gate      gate
 
 	start, stop               []byte
 	includeStart, includeStop bool
@@ -73,53 +76,6 @@ type outcome struct {
 	count int
 	// partial is set if a limit ended the result within its row, and more unless the scan is known to be over.
 	partial, more bool
-}
-
-// begin opens the sources at the start row.
-func (r *reader) begin() error {
-	// An empty row is before all others whether it is included or not.
-	past := !r.includeStart && len(r.start) > 0
-	for i := range r.families {
-		f := &r.families[i]
-		if err := f.open(r.supplier, &r.sources); err != nil {
-			return err
-		}
-		if f.start(r.start, columnStart(nil), past); f.err != nil {
-			return f.err
-		}
-	}
-	r.lookAhead()
-	return nil
-}
-
-// resume opens the sources where they were released.
-func (r *reader) resume() error {
-	for i := range r.families {
-		f := &r.families[i]
-		if len(f.bookmark) == 0 {
-			continue
-		}
-		if err := f.open(r.supplier, &r.sources); err != nil {
-			return err
-		}
-		if f.resume(); f.err != nil {
-			return f.err
-		}
-	}
-	r.lookAhead()
-	return nil
-}
-
-// recycle closes the sources and drops what the reader holds of its caller.
-func (r *reader) recycle() {
-	for i := range r.families {
-		f := &r.families[i]
-		f.close()
-		clear(f.want.Qualifiers)
-		f.want.First, f.want.Last = nil, nil
-	}
-	r.families, r.essential.members, r.onDemand.members = r.families[:0], r.essential.members[:0], r.onDemand.members[:0]
-	r.request, r.err, r.spare = request{}, nil, nil
 }
 
 func (r *reader) setLimits(l limits) {
@@ -174,6 +130,12 @@ func (r *reader) findRow(out *op.Results) outcome {
 				break
 			}
 			r.passOver()
+			r.endRejected()
+			continue
+		}
+		if r.gate.streak >= gateStreak && r.rejectAtGate() {
+			r.metrics.RowsFiltered++
+			r.endRejected()
 			continue
 		}
 		cut := r.gather(&r.essential, out)
@@ -185,7 +147,11 @@ func (r *reader) findRow(out *op.Results) outcome {
 			return outcome{count: int(r.count), more: true}
 		}
 		if r.count > 0 && (r.filter == nil || r.completeRow(out, begin)) {
+			r.gate.streak = 0
 			return outcome{count: int(r.count), more: r.ahead != nil}
+		}
+		if r.gate.family != nil {
+			r.gate.streak++
 		}
 		r.metrics.RowsFiltered++
 		out.Cells, r.weight = out.Cells[:begin], weight
@@ -196,16 +162,28 @@ func (r *reader) findRow(out *op.Results) outcome {
 
 // passOver leaves a row whose key was refused. Going forwards the filter still sees its cells, and may seek.
 func (r *reader) passOver() {
-	r.metrics.RowsScanned++
+	if r.reversed {
+		r.skipFront()
+		return
+	}
 	for _, f := range r.essential.front {
-		if r.reversed {
-			f.nextRow()
-			r.step()
-		} else {
-			r.readFamily(f, nil)
-		}
+		r.readFamily(f, nil)
 		r.fail(f.err)
 	}
+}
+
+// skipFront leaves the current row unread.
+func (r *reader) skipFront() {
+	for _, f := range r.essential.front {
+		f.nextRow()
+		r.step()
+		r.fail(f.err)
+	}
+}
+
+// endRejected follows a row that was left without being gathered.
+func (r *reader) endRejected() {
+	r.metrics.RowsScanned++
 	r.lookAhead()
 	r.resetFilter()
 }
