@@ -31,7 +31,7 @@ record Filters(Dice dice, int tick, boolean reversed) {
     COLUMN_SEEK,
     /** Crashes or stops on the made-up rows that HBase shows it when a read names qualifiers. */
     ROW_KEY,
-    /** Counts the versions of an empty qualifier as columns, unless they are in one block of a file. */
+    /** Counts versions as columns unless they share a block: of an empty qualifier, and of named ones under the new version behavior. */
     COLUMN_COUNT,
     /** Takes a reversed scan for a forward one under SkipFilter and WhileMatchFilter. */
     DIRECTION,
@@ -41,9 +41,12 @@ record Filters(Dice dice, int tick, boolean reversed) {
     FUZZY
   }
 
-  Filter tree(Schema.Style style, Map<byte[], NavigableSet<byte[]>> columns) {
-    Set<Risk> avoid = style == Schema.Style.EMPTY_QUALIFIER ? Set.of(Risk.COLUMN_SEEK, Risk.COLUMN_COUNT) : Set.of();
-    return tree(3, with(avoid, Risk.ROW_KEY, columns.values().stream().anyMatch(Objects::nonNull)));
+  Filter tree(Schema.Style style, Map<byte[], NavigableSet<byte[]>> columns, boolean raw) {
+    boolean named = columns.values().stream().anyMatch(Objects::nonNull);
+    boolean empty = style == Schema.Style.EMPTY_QUALIFIER;
+    Set<Risk> avoid = with(Set.of(), Risk.COLUMN_SEEK, empty);
+    avoid = with(avoid, Risk.COLUMN_COUNT, empty || raw || named && style == Schema.Style.NEW_VERSION_BEHAVIOR);
+    return tree(3, with(avoid, Risk.ROW_KEY, named));
   }
 
   Filter condition() {

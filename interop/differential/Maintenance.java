@@ -5,7 +5,7 @@ import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.CompactionState;
-import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.RegionLocator;
 import org.apache.hadoop.hbase.client.Table;
@@ -18,15 +18,17 @@ record Maintenance(Admin admin, TableName table) {
   /** Asks for the minor compaction that the flush may have made due, because only a requested one can be awaited. */
   void flush(Dice dice) throws IOException, InterruptedException {
     dice.say("flush");
+    boolean eager = compactsEagerly();
+    if (eager) fillEveryStore();
     for (RegionInfo region : admin.getRegions(table)) admin.flushRegion(region.getRegionName());
-    if (compactsEagerly()) {
+    if (eager) {
       admin.compact(table);
       awaitCompactions();
     }
   }
 
   void majorCompact(Dice dice) throws IOException, InterruptedException {
-    if (compactsEagerly()) giveEveryStoreAFile(dice);
+    if (compactsEagerly()) flush(dice);
     dice.say("major-compact");
     admin.majorCompact(table);
     awaitCompactions();
@@ -38,7 +40,7 @@ record Maintenance(Admin admin, TableName table) {
     majorCompact(dice);
     dice.say("split");
     int before = admin.getRegions(table).size();
-    admin.split(table, dice.bytes("b1", "a3", "b3x", "c"));
+    admin.split(table, dice.bytes("b1", "a3", "b3x", "c3"));
     await("the split", () -> admin.getRegions(table).size() > before && admin.isTableAvailable(table));
     try (RegionLocator locator = admin.getConnection().getRegionLocator(table)) {
       locator.clearRegionLocationCache();
@@ -53,16 +55,18 @@ record Maintenance(Admin admin, TableName table) {
     return !Schema.NEVER.equals(admin.getDescriptor(table).getValue(Schema.MIN_FILES));
   }
 
-  /** HBase remembers a major compaction that found no file, and makes the next minor one major. */
-  private void giveEveryStoreAFile(Dice dice) throws IOException, InterruptedException {
+  /**
+   * Writes a cell that nothing hides to each store. HBase counts empty files towards a minor compaction, and
+   * makes it major if an earlier major one found no file.
+   */
+  private void fillEveryStore() throws IOException {
     try (Table rows = admin.getConnection().getTable(table)) {
       for (RegionInfo region : admin.getRegions(table)) {
-        Delete nothing = new Delete(region.isFirst() ? Bytes.toBytes(Words.ROWS[0]) : region.getStartKey());
-        for (String family : Words.FAMILIES) nothing.addColumn(Bytes.toBytes(family), Bytes.toBytes("z"), 999 * Dice.TICK);
-        rows.delete(nothing);
+        Put put = new Put(region.isFirst() ? Bytes.toBytes(Words.ROWS[0]) : region.getStartKey());
+        for (String family : Words.FAMILIES) put.addColumn(Bytes.toBytes(family), Bytes.toBytes("z"), 999 * Dice.TICK, new byte[0]);
+        rows.put(put);
       }
     }
-    flush(dice);
   }
 
   private void awaitCompactions() throws IOException, InterruptedException {

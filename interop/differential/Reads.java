@@ -22,7 +22,7 @@ record Reads(Dice dice, int tick, Schema.Style style) {
     familyTime(get);
     if (dice.oneIn(10, "store-limit")) get.setMaxResultsPerColumnFamily(dice.between(1, 3));
     if (dice.oneIn(10, "store-offset")) get.setRowOffsetPerColumnFamily(dice.between(1, 3));
-    if (mayFilter && dice.oneIn(2, "filter")) get.setFilter(new Filters(dice, tick, false).tree(style, get.getFamilyMap()));
+    if (mayFilter && dice.oneIn(2, "filter")) get.setFilter(new Filters(dice, tick, false).tree(style, get.getFamilyMap(), false));
     return get.setCheckExistenceOnly(dice.oneIn(15, "existence-only"));
   }
 
@@ -41,7 +41,7 @@ record Reads(Dice dice, int tick, Schema.Style style) {
     familyTime(scan);
     if (dice.below(3) > 0) {
       dice.say("filter");
-      scan.setFilter(new Filters(dice, tick, scan.isReversed()).tree(style, scan.getFamilyMap()));
+      scan.setFilter(new Filters(dice, tick, scan.isReversed()).tree(style, scan.getFamilyMap(), scan.isRaw()));
       if (!scan.isReversed()) scan.setLoadColumnFamiliesOnDemand(dice.oneIn(2, "on-demand"));
     }
     paging(scan);

@@ -41,7 +41,7 @@ final class Schema {
         .setValue("hbase.hregion.majorcompaction", "0")
         .setColumnFamily(ColumnFamilyDescriptorBuilder.of(Words.STAMPED));
     for (String family : Words.FAMILIES) table.setColumnFamily(family(dice, family, style));
-    if (dice.oneIn(3, "split-at")) admin.createTable(table.build(), new byte[][] {dice.bytes("b", "b3", "c1")});
+    if (dice.oneIn(3, "split-at")) admin.createTable(table.build(), new byte[][] {dice.bytes("b3", "b5", "c1")});
     else admin.createTable(table.build());
     return style;
   }
