@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"io"
 	"regexp"
@@ -14,10 +15,20 @@ import (
 	"github.com/minkedb/minke/internal/shell/ruby"
 )
 
-// scriptLines reads lines that end in LF or CRLF, in UTF-8 or as a byte-order mark says. Other bytes pass as they are.
+// scriptLines reads UTF-8, or what a byte-order mark says; other bytes pass as they are.
+// Lines end in LF or CRLF, or in CR if the input has no LF at all.
 func scriptLines(r io.Reader) ruby.LineReader {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, ruby.MaxStatementBytes)
+	sawLineFeed := false
+	lines.Split(func(data []byte, atEnd bool) (int, []byte, error) {
+		if sawLineFeed = sawLineFeed || bytes.IndexByte(data, '\n') >= 0; atEnd && !sawLineFeed {
+			if line, _, found := bytes.Cut(data, []byte("\r")); found {
+				return len(line) + 1, line, nil
+			}
+		}
+		return bufio.ScanLines(data, atEnd)
+	})
 	return func(ruby.Pending) (string, error) {
 		if lines.Scan() {
 			return lines.Text(), nil

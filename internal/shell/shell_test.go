@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -93,6 +94,7 @@ func TestInputAsEditorsAndWebPagesLeaveIt(t *testing.T) {
 	for name, input := range map[string]string{
 		"plain":          script,
 		"CRLF":           strings.ReplaceAll(script, "\n", "\r\n"),
+		"CR":             strings.ReplaceAll(script, "\n", "\r"),
 		"mark":           "\uFEFF" + script,
 		"UTF-16":         wide,
 		"no last ending": strings.TrimSuffix(script, "\n"),
@@ -217,5 +219,24 @@ func BenchmarkStart(b *testing.B) {
 	config := newConfig(b)
 	for b.Loop() {
 		New(config)
+	}
+}
+
+// Whatever it is given, a command prints an error at worst, and the session goes on.
+func TestNoCommandPanics(t *testing.T) {
+	var script strings.Builder
+	script.WriteString(`values = [nil, '', -1, 2**70, 'f:c', [], [['f']], {}, {NAME => 5, TTL => [], LIMIT => -2**63, TIMERANGE => 1}, Bytes]
+		def try; yield; rescue; end
+		def fresh; create 't', 'f' unless exists 't'; enable 't'; end
+	`)
+	for name := range allCommands() {
+		if !strings.HasPrefix(name, "stop_") {
+			fmt.Fprintf(&script, "fresh; values.each { |v| [[v], ['t', v], ['t', 'r', v], ['t', v, v, v, v]].each { |a| try { %s(*a) } } }\n", name)
+		}
+	}
+	config := newConfig(t)
+	config.StopOnError = true
+	if status := New(config).Run(t.Context(), strings.NewReader(script.String())); status != 0 {
+		t.Errorf("status %d", status)
 	}
 }

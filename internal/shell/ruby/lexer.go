@@ -231,6 +231,8 @@ func (p *Parser) scanOperator() string {
 		p.failAt(at, "%s is a full-width character; type a plain %c instead", text, r-'！'+'!')
 	case r == '`':
 		p.failAt(at, "running a program with backquotes is not supported")
+	case r == '\x1b':
+		p.failAt(at, "unexpected escape character; the text has a terminal's colour codes in it")
 	case r == 0:
 		p.failAt(at, "unexpected zero byte; if the file is UTF-16 without a byte-order mark, save it as UTF-8")
 	}
