@@ -37,7 +37,20 @@ func (f *family) follow(v verdict) {
 		f.skipTo(f.rules.nextColumn(f.top.KV.Key()))
 	case tooNew:
 		f.skipNewer()
+	case expired:
+		f.skipOverwritten()
 	default:
+		f.next()
+	}
+}
+
+// skipOverwritten moves past the current cell and those with its key that the same write has replaced with it.
+func (f *family) skipOverwritten() {
+	c, at := f.top, spotOf(f.top.KV.Key())
+	seq := c.Seq()
+	at.qualifier = f.rules.column.bytes()
+	at.kind--
+	for f.next(); !f.newRow && f.top == c && c.Seq() == seq && at.follows(c.KV.Key()); {
 		f.next()
 	}
 }

@@ -14,8 +14,13 @@ import (
 // verdict says whether a cell is included and where to go next. Rules and filters speak the same language.
 type verdict = filter.Code
 
-// tooNew skips a cell that is newer than the read's time range. No filter has this code.
-const tooNew = filter.Seek | filter.NextRow
+// Skips that no filter has a code for.
+const (
+	// tooNew is for a cell that is newer than the read's time range.
+	tooNew = filter.Seek | filter.NextRow
+	// expired is for a cell that has outlived its own TTL.
+	expired = filter.Seek | filter.NextColumn
+)
 
 // policy is what stays the same for all rows of one read or rewrite of one family.
 type policy struct {
@@ -146,7 +151,7 @@ func (r *rules) nextColumn(key cell.Key) spot {
 // judge decides on a cell for a get or a scan, before any filter. The order of its tests is HBase's.
 func (r *rules) judge(c cell.KV, seq uint64) verdict {
 	timestamp, kind := r.track(c)
-	if !r.selected && (r.column.length > 0 || r.wanted == len(r.qualifiers)) {
+	if !r.selected && (r.column.length > 0 || r.wanted > 0 && r.wanted == len(r.qualifiers)) {
 		return r.skipColumn()
 	}
 	if timestamp < r.oldestLive || len(c.WithoutTags()) < len(c) {
@@ -183,7 +188,7 @@ func (r *rules) age(c cell.KV) verdict {
 	}
 	// Timestamp plus lifetime could overflow, and an expiry beyond the end of time is none.
 	if lifetime, has := c.Tags().TTL(); has && lifetime < r.now-timestamp {
-		return filter.Skip
+		return expired
 	}
 	return filter.Include
 }
@@ -221,14 +226,14 @@ func (r *rules) count(timestamp int64, kind cell.Type) verdict {
 	if !kind.IsDelete() {
 		r.versions++
 	}
-	expired := timestamp < r.oldestLive
+	tooOld := timestamp < r.oldestLive
 	// Asked for by name, a column gives its first expired version even beyond MIN_VERSIONS, as in HBase.
 	named := len(r.qualifiers) > 0 && !r.byWriteOrder
-	if !named && (r.versions > r.maxVersions || expired && r.versions > r.minVersions) {
+	if !named && (r.versions > r.maxVersions || tooOld && r.versions > r.minVersions) {
 		return r.skipColumn()
 	}
 	r.lastStamp, r.lastKind = timestamp, kind
-	if (named || r.byWriteOrder) && (r.versions >= r.maxVersions || expired && r.versions >= r.minVersions) {
+	if (named || r.byWriteOrder) && (r.versions >= r.maxVersions || tooOld && r.versions >= r.minVersions) {
 		return r.leaveColumn()
 	}
 	return filter.Include
@@ -236,6 +241,10 @@ func (r *rules) count(timestamp int64, kind cell.Type) verdict {
 
 // combine merges a filter's code with the verdict that included the cell.
 func (r *rules) combine(own, code verdict) verdict {
+	// The empty qualifier is stepped through for its markers, but the filter has seen enough of it.
+	if code&filter.IncludeAndNextColumn != 0 && len(r.qualifiers) == 0 {
+		r.selected = false
+	}
 	switch code {
 	case filter.Seek, filter.NextRow:
 		return code

@@ -22,6 +22,7 @@ import (
 //
 //	table FAMILY[:ATTRIBUTE=VALUE,...]...     start afresh
 //	write CELL...                             ROW/FAMILY:QUALIFIER@STAMP, then =VALUE[+TTL] or /MARKER
+//	atomic CELL...                            the same in one write
 //	now MILLIS
 //	freeze                                    start a new source
 //	flush | minor | major [READ_POINT]        rewrite the newest source, the newest three, or all
@@ -78,6 +79,12 @@ func (s *script) command(line string) []string {
 		s.store = newStore(s.t, args...)
 	case "write":
 		for _, text := range args {
+			s.write(s.parseCell(text))
+		}
+	case "atomic":
+		before := s.seq
+		for _, text := range args {
+			s.seq = before
 			s.write(s.parseCell(text))
 		}
 	case "now":
