@@ -30,12 +30,12 @@ var name = schema.ParseTableName("t")
 
 // fixture is a server with a table of two families and three regions.
 type fixture struct {
-	*testing.T
+	testing.TB
 	server  *server.Server
 	cluster *client.Client
 }
 
-func newFixture(t *testing.T) fixture {
+func newFixture(t testing.TB) fixture {
 	s, err := server.Start(server.Options{})
 	if err != nil {
 		t.Fatal(err)
