@@ -8,7 +8,7 @@ import (
 )
 
 func (s *Service) createTable(call *op.Call, r *pb.CreateTableRequest) (*pb.CreateTableResponse, error) {
-	id, err := procedureID(s.master.CreateTable(requestOf(call, r), r.GetTableSchema().Schema(), r.GetSplitKeys()))
+	id, err := procedureID(s.master.CreateTable(requestOf(call, r), r.GetTableSchema().Schema().WithDefaults(), r.GetSplitKeys()))
 	return &pb.CreateTableResponse{ProcId: id}, err
 }
 
@@ -44,7 +44,13 @@ type tableEdit interface {
 }
 
 func (s *Service) editTable(call *op.Call, r tableEdit, edit master.Edit) (*uint64, error) {
-	return procedureID(s.master.ModifyTable(requestOf(call, r), r.GetTableName().Schema(), edit))
+	return procedureID(s.master.ModifyTable(requestOf(call, r), r.GetTableName().Schema(), func(old *schema.Table) (*schema.Table, error) {
+		edited, err := edit(old)
+		if err != nil {
+			return nil, err
+		}
+		return edited.WithDefaults(), nil
+	}))
 }
 
 func (s *Service) modifyTable(call *op.Call, r *pb.ModifyTableRequest) (*pb.ModifyTableResponse, error) {

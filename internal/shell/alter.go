@@ -74,7 +74,7 @@ func (c *call) create() ruby.Value {
 func (d *draft) setFamily(o options, creating bool) {
 	name := ruby.As[*ruby.String](o.take("NAME"), "a family's name in quotes").Text()
 	d.check(schema.CheckFamilyName([]byte(name)))
-	attributes, configuration := familyDefaults(), schema.Attributes{}
+	attributes, configuration := schema.FamilyDefaults(), schema.Attributes{}
 	old := d.families[name]
 	if old != nil && o.left.Len() > 0 {
 		maps.Copy(attributes, old.Attributes)

@@ -25,16 +25,14 @@ func (c *call) describe() {
 	if c.stateOr(doesNotExist) == pb.TableState_ENABLED {
 		state = "ENABLED"
 	}
-	table, name := c.descriptor(), ruby.ToS(c.Arg(0))
+	table, name := c.descriptor().WithDefaults(), ruby.ToS(c.Arg(0))
 	c.out.layout("Table " + name + " is " + state)
 	c.out.layout(name + describeAttributes(table))
 	c.out.record("table", table.Name.String(), "state", state, "attributes", asHash(table.Attributes), "configuration", asHash(table.Configuration))
 	c.out.layout("COLUMN FAMILIES DESCRIPTION")
 	for _, family := range table.Families {
-		attributes := familyDefaults()
-		maps.Copy(attributes, family.Attributes)
-		c.out.record("family", cell.Printable(family.Name), "attributes", asHash(attributes), "configuration", asHash(family.Configuration))
-		c.out.layout(describeFamily(family, attributes) + "\n")
+		c.out.record("family", cell.Printable(family.Name), "attributes", asHash(family.Attributes), "configuration", asHash(family.Configuration))
+		c.out.layout(describeFamily(family) + "\n")
 	}
 	c.out.footer(len(table.Families))
 }
@@ -85,8 +83,8 @@ func describeAttributes(table *schema.Table) string {
 	return ", {TABLE_ATTRIBUTES => {" + strings.Join(pairs, ", ") + "}}"
 }
 
-// describeFamily uses up the attributes.
-func describeFamily(family *schema.Family, attributes schema.Attributes) string {
+func describeFamily(family *schema.Family) string {
+	attributes := maps.Clone(family.Attributes)
 	if seconds, err := strconv.ParseInt(attributes["TTL"], 10, 64); err == nil {
 		attributes["TTL"] = describeTTL(seconds)
 	}

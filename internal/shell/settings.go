@@ -26,14 +26,6 @@ func takeSettings(o options, known settings, into schema.Attributes) {
 	}
 }
 
-func familyDefaults() schema.Attributes {
-	return schema.Attributes{
-		"VERSIONS": "1", "MIN_VERSIONS": "0", "TTL": strconv.Itoa(forever), "KEEP_DELETED_CELLS": "FALSE", "REPLICATION_SCOPE": "0",
-		"DATA_BLOCK_ENCODING": "NONE", "INDEX_BLOCK_ENCODING": "NONE", "COMPRESSION": "NONE", "BLOOMFILTER": "ROW",
-		"IN_MEMORY": "false", "BLOCKCACHE": "true", "BLOCKSIZE": strconv.Itoa(schema.DefaultBlockSize),
-	}
-}
-
 func familySettings() settings {
 	return settings{
 		`BLOCKCACHE IN_MEMORY CACHE_DATA_ON_WRITE CACHE_INDEX_ON_WRITE CACHE_BLOOMS_ON_WRITE EVICT_BLOCKS_ON_CLOSE
