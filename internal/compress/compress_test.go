@@ -44,6 +44,13 @@ func TestAGroupMayHaveSeveralChunks(t *testing.T) {
 	}
 }
 
+func TestBzip2IsRead(t *testing.T) {
+	const packed = "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\xee\x23\xa4\x9e\x00\x00\x01\x81\x00\x02\x2b\x20\x00\x21\x86\x81\x9a\x0a\x63\x71\x77\x24\x53\x85\x09\x0e\xe2\x3a\x49\xe0"
+	if got, err := bzip2Codec.Decompress(nil, []byte(packed), 5); string(got) != "minke" {
+		t.Errorf("got %q: %v", got, err)
+	}
+}
+
 func TestRefusalsNameTheCodec(t *testing.T) {
 	_, lzo := ForReading(schema.LZO)
 	_, bzip2 := ForWriting(schema.BZip2)

@@ -52,7 +52,7 @@ func reseal(stored []byte) {
 
 // asFromHBase takes away the trailer's checksum, and the key that demands one.
 func asFromHBase(stored []byte) []byte {
-	stored = bytes.Replace(stored, []byte(extensionsKey), []byte("other.VERSION"), 1)
+	stored = bytes.Replace(stored, []byte(extensionsKey), []byte("hfile.other.VERSION"), 1)
 	reseal(stored)
 	clear(stored[len(stored)-8 : len(stored)-4])
 	return stored

@@ -138,9 +138,6 @@ func (c *indexCursor) enter(depth int, how access) error {
 	if depth == 0 {
 		return nil
 	}
-	k := middleIndex
-	if depth == len(c.levels)-1 {
-		k = leafIndex
-	}
+	k := indexKind(len(c.levels) - depth)
 	return c.reader.hold(&c.levels[depth].heldBlock, c.blockAt(depth-1).child(c.levels[depth-1].entry), k, how)
 }

@@ -66,7 +66,8 @@ func (f *format) dataKind() kind {
 
 var encodings = []schema.Encoding{schema.Unencoded, schema.Prefix, schema.Diff, schema.FastDiff, schema.RowIndex}
 
-// The keys of the file info block.
+// The keys of the file info block. Those of Minke start with "hfile.", so that HBase does not copy them
+// into the halves of a file that it cuts for a bulk load.
 const (
 	lastKeyKey         = "hfile.LASTKEY"
 	averageKeyKey      = "hfile.AVG_KEY_LEN"
@@ -88,8 +89,8 @@ const (
 	familyMarkersKey   = "DELETE_FAMILY_COUNT"
 	bulkLoadKey        = "BULKLOAD_TIMESTAMP"
 	keepsSeqsKey       = "SKIP_RESET_SEQ_ID"
-	markersKey         = "minke.DELETE_COUNT"
-	extensionsKey      = "minke.VERSION"
+	markersKey         = "hfile.minke.DELETE_COUNT"
+	extensionsKey      = "hfile.minke.VERSION"
 	extensionsVersion  = 1
 	fileInfoMagic      = "PBUF"
 	cellVersionWithSeq = 1

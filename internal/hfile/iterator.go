@@ -28,9 +28,9 @@ type ScanOptions struct {
 
 // Iterator is a cell.Iterator over one file.
 type Iterator struct {
-	// The cell after the current one starts at next, and the row after it at rowEnd.
-	next, rowEnd int
-	layout       layout
+	// The cell after the current one starts at next. The current row was entered at rowStart, and ends at rowEnd.
+	next, rowStart, rowEnd int
+	layout                 layout
 	// A cell's number is the stored one, masked by keepSeq, plus forcedSeq.
 	keepSeq, forcedSeq uint64
 	// row is the current row's place in the block, and rowLimit how many of the block's rows are before the range's end.
@@ -89,6 +89,7 @@ func (it *Iterator) Next() cell.Entry {
 		return it.read(it.next, false)
 	}
 	if it.row+1 < it.rowLimit {
+		it.prefetch(it.rowStart+bytesAhead, it.rowEnd-it.rowStart)
 		return it.moveTo(it.row+1, it.rowEnd, true)
 	}
 	if entered, rowGoesOn := it.crossBlock(); entered {
@@ -97,13 +98,23 @@ func (it *Iterator) Next() cell.Entry {
 	return cell.Entry{}
 }
 
-// rowsAhead is how far in front of NextRow the rows' first cells are requested from memory.
-const rowsAhead = 8
+// A scan would wait for memory at every row, so it asks for as much as it read of the last row, this far in front.
+const (
+	bytesAhead = 4 << 10
+	rowsAhead  = 8
+)
+
+func (it *Iterator) prefetch(offset, size int) {
+	if data := it.data.data; offset < len(data) {
+		prefetch(data[offset:min(offset+min(size, rowPrefetchSize), len(data))])
+	}
+}
 
 // NextRow implements cell.Iterator.
 func (it *Iterator) NextRow() cell.Entry {
+	used := it.next - it.rowStart
 	if it.row+1 < it.rowLimit {
-		it.prefetchRow(it.row + rowsAhead)
+		it.prefetch(it.data.rowOffset(it.row+rowsAhead), used)
 		return it.moveTo(it.row+1, it.rowEnd, true)
 	}
 	entered, rowGoesOn := it.crossBlock()
@@ -117,17 +128,9 @@ func (it *Iterator) NextRow() cell.Entry {
 		}
 	}
 	for ahead := row; ahead < row+rowsAhead; ahead++ {
-		it.prefetchRow(ahead)
+		it.prefetch(it.data.rowOffset(ahead), used)
 	}
 	return it.moveTo(row, it.data.rowOffset(row), true)
-}
-
-func (it *Iterator) prefetchRow(row int) {
-	const typicalCell = 160
-	if row < it.rowLimit {
-		rest := it.data.data[it.data.rowOffset(row):]
-		prefetch(rest[:min(len(rest), typicalCell)])
-	}
 }
 
 // Seek implements cell.Iterator.
@@ -221,7 +224,7 @@ func (it *Iterator) moveTo(row, offset int, newRow bool) cell.Entry {
 	if row >= it.rowLimit {
 		return cell.Entry{}
 	}
-	it.row, it.rowEnd = row, it.data.rowOffset(row+1)
+	it.row, it.rowStart, it.rowEnd = row, offset, it.data.rowOffset(row+1)
 	return it.read(offset, newRow)
 }
 
