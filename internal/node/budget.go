@@ -28,7 +28,9 @@ type shares struct {
 func divide(memory int64) shares {
 	s := shares{requests: min(memory/8, 512<<20), nonces: min(memory/32, 256<<20)}
 	s.heap = 32<<20 + memory/16 + s.requests*3/2 + s.nonces
-	s.slabs = memory - s.heap
+	// The slack is for what nothing counts: the program's code, free slabs, and evicted blocks that are still being read.
+	slack := min(memory/12, 128<<20)
+	s.slabs = memory - s.heap - slack
 	s.memstores = s.slabs * 2 / 3
 	s.log = min(2*s.memstores, 2<<30)
 	return s

@@ -2,6 +2,7 @@ package rpc_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/minkedb/minke/internal/op"
 	"github.com/minkedb/minke/internal/server"
 	"github.com/minkedb/minke/internal/server/servertest"
+	"github.com/minkedb/minke/internal/wire"
 )
 
 // smallShare is each share of the smallest budget.
@@ -62,4 +64,19 @@ func TestStalledWriterGivesWayAndNeverHoldsUpReads(t *testing.T) {
 		c.send(write)
 	}
 	stalled.expectEnd()
+}
+
+func BenchmarkLargeCell(b *testing.B) {
+	s := servertest.Start(b, server.Options{Data: b.TempDir(), Memory: 512 << 20})
+	region := s.CreateTable("t")[0]
+	write := mutateCall(1, region, servertest.Put("a", "q", make([]byte, 10<<20-100)))
+	c := dial(b, s.RPC, greeting)
+	b.ReportAllocs()
+	for b.Loop() {
+		c.send(write)
+		c.expect(1, "")
+		c.send(getCall(2, region, "a"))
+		_, err := c.in.Discard(int(binary.BigEndian.Uint32(c.read(wire.LengthSize))))
+		must(b, err)
+	}
 }
