@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/minkedb/minke/internal/cell"
+	"github.com/minkedb/minke/internal/slab"
 )
 
 // block is the form in memory of a data block, an index block or a bloom chunk. It is a view of two runs of
@@ -147,7 +148,7 @@ func (b *block) find(key cell.Key) (row, offset int) {
 	from, to := b.candidates(key.Row())
 	if to == from+1 {
 		start := b.rowOffset(from)
-		prefetch(b.data[start:min(b.rowOffset(to), start+rowPrefetchSize)])
+		slab.Prefetch(b.data[start:min(b.rowOffset(to), start+rowPrefetchSize)])
 	}
 	row = b.narrow(from, to, key, before)
 	offset = b.rowOffset(row)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/minkedb/minke/internal/cell"
+	"github.com/minkedb/minke/internal/slab"
 )
 
 // ScanOptions says what an iterator sees, and how it fetches blocks.
@@ -106,7 +107,7 @@ const (
 
 func (it *Iterator) prefetch(offset, size int) {
 	if data := it.data.data; offset < len(data) {
-		prefetch(data[offset:min(offset+min(size, rowPrefetchSize), len(data))])
+		slab.Prefetch(data[offset:min(offset+min(size, rowPrefetchSize), len(data))])
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/minkedb/minke/internal/cache"
 	"github.com/minkedb/minke/internal/op"
 	"github.com/minkedb/minke/internal/schema"
+	"github.com/minkedb/minke/internal/slab"
 )
 
 // Slot is one file's place in a cache. Give a file's writer and then its reader the same one, and the reader
@@ -132,7 +133,7 @@ func (r *Reader) hold(h *heldBlock, at location, k kind, how access) error {
 	switch {
 	case h.cached != nil:
 		whole := h.cached.Bytes()
-		prefetch(whole[:min(len(whole), tablePrefetchSize)])
+		slab.Prefetch(whole[:min(len(whole), tablePrefetchSize)])
 		h.view(whole, nil)
 	case how.noWait:
 		return op.ErrWouldBlock

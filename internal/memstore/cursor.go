@@ -1,6 +1,13 @@
 package memstore
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/minkedb/minke/internal/slab"
+)
+
+// prefetchSize covers a record's header and the key of its first cell.
+const prefetchSize = 96
 
 // cursor walks a tree's records in order. It copies the rest of a leaf at a time, with the leaf's
 // link, so it needs the lock once per leaf. A later split cannot make it skip or repeat a record:
@@ -9,7 +16,6 @@ type cursor struct {
 	records   [maxEntries]address
 	at, count int
 	nextLeaf  address
-	touched   uint32
 }
 
 // load starts the cursor at a position, which may be the zero one. The caller holds the lock.
@@ -32,10 +38,18 @@ func (c *cursor) next(lock *sync.RWMutex) *record {
 	}
 	c.at++
 	if c.at%lineEntries == 2 {
-		// Records lie in the order of their writes. Reading several at once overlaps the cache misses.
-		for _, ahead := range c.records[c.at:min(c.at+lineEntries, c.count)] {
-			c.touched += ahead.record().size
-		}
+		c.prefetch()
 	}
 	return c.records[c.at-1].record()
+}
+
+// prefetch overlaps the cache misses of the records to come, which lie in the order of their writes.
+func (c *cursor) prefetch() {
+	first := c.at + lineEntries
+	if c.at == 2 {
+		first = c.at
+	}
+	for i := first; i < min(c.at+2*lineEntries, c.count); i++ {
+		slab.Prefetch(c.records[i].bytes(prefetchSize))
+	}
 }

@@ -1,7 +1,7 @@
 #include "textflag.h"
 
-// func prefetch(b []byte)
-TEXT ·prefetch(SB), NOSPLIT, $0-24
+// func Prefetch(b []byte)
+TEXT ·Prefetch(SB), NOSPLIT, $0-24
 	MOVQ b_base+0(FP), AX
 	MOVQ b_len+8(FP), BX
 	ADDQ AX, BX
