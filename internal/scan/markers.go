@@ -42,16 +42,17 @@ func (m *markers) add(kind cell.Type, timestamp int64) {
 	}
 }
 
-// hides reports whether a put of the current column is deleted, and whether all older ones are too.
+// hides reports whether a put of the current column is deleted, and whether to give up on the column.
+// Which marker answers first is HBase's choice, and shows in the older markers that a flush keeps.
 func (m *markers) hides(timestamp int64) (hidden, olderToo bool) {
-	if m.hasFamily && timestamp <= m.familyStamp || m.columnKind == cell.DeleteColumn {
+	if m.hasFamily && timestamp <= m.familyStamp {
 		return true, true
 	}
-	if m.columnKind == cell.DeleteVersion && timestamp == m.columnStamp {
+	if _, hidden = slices.BinarySearchFunc(m.familyVersions, timestamp, descending); hidden {
 		return true, false
 	}
-	_, hidden = slices.BinarySearchFunc(m.familyVersions, timestamp, descending)
-	return hidden, false
+	olderToo = m.columnKind == cell.DeleteColumn
+	return olderToo || m.columnKind == cell.DeleteVersion && timestamp == m.columnStamp, olderToo
 }
 
 func descending(a, b int64) int { return cmp.Compare(b, a) }
