@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/op"
@@ -172,6 +173,23 @@ func TestHoldDelaysWritesAndServesReads(t *testing.T) {
 			t.Errorf("after a hold that closed the region: %q", got)
 		}
 	})
+}
+
+func TestNoCompactionCommitsWhileASplitCopiesTheFileList(t *testing.T) {
+	f := newFixture(t, "f")
+	f.run("put r f:a=1", "flush")
+	outcome := make(chan string, 1)
+	f.must(f.region.Hold(func() error {
+		go func() { outcome <- f.do("major f") }()
+		for len(f.list("data")) < 2 {
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(50 * time.Millisecond)
+		return f.region.Close()
+	}))
+	if got := <-outcome; got != "NotServingRegionException" || len(f.list("data")) != 1 {
+		t.Errorf("the compaction gave %q, and left %v", got, f.list("data"))
+	}
 }
 
 func TestCloseRefusesWritesThenFlushesThenRefusesReads(t *testing.T) {

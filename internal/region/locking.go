@@ -65,9 +65,6 @@ func (w *writer) awaitRows() error {
 	if w.claim.blockers > 0 {
 		return op.Errorf(op.RegionTooBusy, "a row of region %s has been locked for %v", r.info.EncodedName(), lockTimeout)
 	}
-	if len(w.claim.granted) > 0 {
-		<-w.claim.granted
-	}
 	return nil
 }
 

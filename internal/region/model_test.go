@@ -1,6 +1,7 @@
 package region
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -9,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/minkedb/minke/internal/cell"
+	"github.com/minkedb/minke/internal/schema"
 )
 
 // model is a table as users think of it: calls apply in order, and there are no timestamps, markers or files.
@@ -206,8 +210,36 @@ func (w *workload) maintain() {
 		w.run(fmt.Sprint("tick ", w.IntN(12)-6))
 	case n < 18:
 		w.run("alter " + strings.Join(w.families(), " "))
+	case n < 19:
+		w.closeScanner()
+		w.run("restart")
 	default:
 		w.closeScanner()
-		w.run(w.pick("restart", "restart", "narrow .."))
+		w.splitAndMerge()
 	}
+}
+
+// splitAndMerge splits the region at a random row. One part loses a row and is compacted, while the other keeps
+// the shared files, which still hold that row. Then the two are merged.
+func (w *workload) splitAndMerge() {
+	w.run("flush")
+	at := []byte(w.row() + w.pick("", "x"))
+	parts := []cell.Range{{End: at}, {Start: at}}
+	w.Shuffle(2, func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
+	other := w.storesWithin(parts[1])
+	w.narrow(parts[0])
+	if row := w.row(); parts[0].Contains([]byte(row)) {
+		w.model.deletePrefix(row + " ")
+		w.run("delete " + row)
+	}
+	w.compare("scan versions=3", slices.DeleteFunc(w.model.scan("", 3), func(line string) bool {
+		return !parts[0].Contains([]byte(strings.Fields(line)[0]))
+	}))
+	w.run("flush", "major "+w.family())
+	for id, store := range other {
+		files := slices.Concat(w.stores[id].Files, store.Files)
+		slices.SortStableFunc(files, func(a, b schema.StoreFile) int { return cmp.Compare(a.Seq, b.Seq) })
+		w.stores[id] = schema.Store{Files: files, Flushed: w.stores[id].Flushed}
+	}
+	w.run("narrow ..")
 }

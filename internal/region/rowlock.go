@@ -17,7 +17,7 @@ type claim struct {
 	sorted bool
 	// held belongs to the claim's owner, who notes there that it has yet to leave.
 	held bool
-	// blockers counts the earlier claims that overlap this one. When it falls to zero, granted gets a token.
+	// blockers counts the earlier claims that overlap this one. When it falls to zero, granted is closed.
 	blockers int
 	granted  chan struct{}
 }
@@ -37,8 +37,8 @@ func (l *rowLocks) enter(c *claim) bool {
 		}
 	}
 	l.queue = append(l.queue, c)
-	if c.blockers > 0 && c.granted == nil {
-		c.granted = make(chan struct{}, 1)
+	if c.blockers > 0 {
+		c.granted = make(chan struct{})
 	}
 	return c.blockers == 0
 }
@@ -50,7 +50,7 @@ func (l *rowLocks) leave(c *claim) {
 	for _, later := range l.queue[at:] {
 		if later.blockers > 0 && later.overlaps(c) {
 			if later.blockers--; later.blockers == 0 {
-				later.granted <- struct{}{}
+				close(later.granted)
 			}
 		}
 	}

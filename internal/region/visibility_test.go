@@ -93,6 +93,29 @@ func (l *slowLog) Wait(seq uint64) error {
 	return l.Log.Wait(seq)
 }
 
+// busyLog runs work in the middle of the first read that asks how far it is durable.
+type busyLog struct {
+	Log
+	work func()
+}
+
+func (l *busyLog) Durable() uint64 {
+	if work := l.work; work != nil {
+		l.work = nil
+		work()
+	}
+	return l.Log.Durable()
+}
+
+func TestAGetThatMeetsAFlushSeesAWholeRow(t *testing.T) {
+	f := newFixture(t, "f", "g")
+	f.run("put r f:a=1 g:a=1")
+	f.env.Log = &busyLog{f.log, func() { f.run("flush g", "put r f:a=2 g:a=2") }}
+	if got := f.call(&op.Call{Pending: 2}, "get r"); got != "r f:a@1000=2 g:a@1000=2" {
+		t.Errorf("got %q", got)
+	}
+}
+
 type fullLog struct{ Log }
 
 func (fullLog) Append(bool, ...[]byte) (uint64, error) { return 0, errors.New("the disk is full") }
@@ -238,7 +261,7 @@ func TestClaimsAreGrantedInOrderOfArrival(t *testing.T) {
 	for next := 0; next < len(granted); next++ {
 		locks.leave(claims[granted[next]])
 		for i, c := range claims {
-			if len(c.granted) > 0 {
+			if c.blockers == 0 && !slices.Contains(granted, i) {
 				<-c.granted
 				granted = append(granted, i)
 			}
