@@ -23,6 +23,8 @@ type commandLine struct {
 	Backup  backupCommand  `cmd:"" help:"Copy snapshots to a folder, incrementally."`
 	Restore restoreCommand `cmd:"" help:"Make a table or a snapshot of a backup."`
 	Hfile   hfileCommand   `cmd:"" help:"Inspect or verify HFiles."`
+	Verify  verifyCommand  `cmd:"" help:"Check a whole data folder, without changing it."`
+	Salvage salvageCommand `cmd:"" help:"Keep what can be read of damaged files, and give up the rest."`
 }
 
 // exitStatus is the error of a command that has already said what went wrong.

@@ -51,10 +51,23 @@ type Catalog struct {
 
 	mu      sync.Mutex // held for the whole of a commit
 	backend Backend
+	// unsaved holds the changes that are in the State and not yet in the backend.
+	unsaved map[string][]byte
 }
 
 // Open loads a catalog, and owns the backend from then on. An empty one gets a cluster id and the built-in namespaces.
 func Open(backend Backend, now time.Time) (*Catalog, error) {
+	c, err := load(backend)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.initialize(now); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func load(backend Backend) (*Catalog, error) {
 	state := new(State).successor()
 	for key, value := range backend.All() {
 		record, err := decode(key, value)
@@ -65,19 +78,19 @@ func Open(backend Backend, now time.Time) (*Catalog, error) {
 	}
 	c := &Catalog{backend: backend}
 	c.state.Store(state)
-	if state.cluster.id != "" {
-		return c, nil
+	return c, nil
+}
+
+func (c *Catalog) initialize(now time.Time) error {
+	if c.State().ClusterID() != "" {
+		return nil
 	}
-	err := c.Update(func(tx *Tx) error {
+	return c.Update(func(tx *Tx) error {
 		tx.Put(cluster{id: uuid.NewString()})
 		tx.Put(&Namespace{Name: schema.DefaultNamespace, Modified: now.UnixMilli()})
 		tx.Put(&Namespace{Name: schema.SystemNamespace, Modified: now.UnixMilli()})
 		return nil
 	})
-	if err != nil {
-		return nil, errors.Join(err, backend.Close())
-	}
-	return c, nil
 }
 
 // Close closes the backend. Commits fail from then on.
@@ -106,7 +119,19 @@ func (c *Catalog) Await(ctx context.Context, ready func(*State) bool) (*State, e
 }
 
 // Update commits what change does, unless it returns an error. Updates run one at a time, so it must not block.
-func (c *Catalog) Update(change func(*Tx) error) error {
+func (c *Catalog) Update(change func(*Tx) error) error { return c.update(change, true) }
+
+// Save commits what RegisterUnsaved left, if anything.
+func (c *Catalog) Save() error {
+	return c.Update(func(tx *Tx) error {
+		if c.unsaved != nil {
+			tx.NewID()
+		}
+		return nil
+	})
+}
+
+func (c *Catalog) update(change func(*Tx) error, save bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before := c.State()
@@ -118,8 +143,17 @@ func (c *Catalog) Update(change func(*Tx) error) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	if err := c.backend.Commit(changes); err != nil {
+	for key, value := range c.unsaved {
+		if _, replaced := tx.changes[key]; !replaced {
+			tx.changes[key], changes = value, append(changes, Change{key, value})
+		}
+	}
+	if !save {
+		c.unsaved = tx.changes
+	} else if err := c.backend.Commit(changes); err != nil {
 		return err
+	} else {
+		c.unsaved = nil
 	}
 	c.state.Store(tx.State)
 	close(before.replaced)

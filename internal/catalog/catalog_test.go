@@ -173,19 +173,19 @@ func TestLateFilesGoToTheTrash(t *testing.T) {
 
 func TestNewEpochFencesTheOld(t *testing.T) {
 	f := newFixture(new(storage.Memory), 1)
-	check(f.node.AddSegment("first"))
+	check(f.node.AddSegment("first", "", 0))
 	parent := f.at("")
 	f.put(&Order{ID: 900, Kind: Split, Node: "node", Regions: []uint64{parent.ID}}, &Order{ID: 901, Kind: Flush, Node: "node"})
 	_, _, err := f.node.Split(parent.ID, []byte("m"), Halve, testTime)
 	check(err)
 
 	next := must(f.Register("node", testTime))
-	for _, err := range []error{f.node.AddSegment("late"), f.node.ChangeStores(f.at("").ID, flushOf("late", 1)), f.node.Acknowledge(f.table), f.node.Complete(901, nil)} {
+	for _, err := range []error{f.node.AddSegment("late", "", 0), f.node.ChangeStores(f.at("").ID, flushOf("late", 1)), f.node.Acknowledge(f.table), f.node.Complete(901, nil)} {
 		if !errors.Is(err, ErrFenced) {
 			t.Errorf("got %v, want ErrFenced", err)
 		}
 	}
-	check(next.AddSegment("second"))
+	check(next.AddSegment("second", "first", 1))
 	segments := slices.Collect(f.State().Segments("node"))
 	if len(segments) != 2 || segments[0].Epoch != f.node.Epoch || segments[1].Epoch != next.Epoch {
 		t.Errorf("segments: %+v", segments)

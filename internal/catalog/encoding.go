@@ -41,9 +41,9 @@ func decode(key string, value []byte) (Record, error) {
 			return &Order{m.Id, OrderKind(m.Kind), m.Node, m.Table, m.Regions, m.Families, m.At, m.Procedure, decodeFailure(m.Failure)}
 		})
 	case "node":
-		return parse(value, func(m *catalogpb.Node) *Node { return &Node{m.Name, m.Epoch, m.Started} })
+		return parse(value, func(m *catalogpb.Node) *Node { return &Node{m.Name, m.Epoch, m.Started, m.LastSegment} })
 	case "segment":
-		return parse(value, func(m *catalogpb.Segment) *Segment { return &Segment{m.Id, m.Node, m.Epoch, m.Path} })
+		return parse(value, func(m *catalogpb.Segment) *Segment { return &Segment{m.Id, m.Node, m.Epoch, m.Path, m.Synced} })
 	case "applied":
 		return parse(value, func(m *catalogpb.Applied) *acknowledgement { return &acknowledgement{m.Table, m.Node, m.Version} })
 	case "trash":
@@ -88,11 +88,11 @@ func (o *Order) encode() proto.Message {
 }
 
 func (n *Node) encode() proto.Message {
-	return &catalogpb.Node{Name: n.Name, Epoch: n.Epoch, Started: n.Started}
+	return &catalogpb.Node{Name: n.Name, Epoch: n.Epoch, Started: n.Started, LastSegment: n.LastSegment}
 }
 
 func (g *Segment) encode() proto.Message {
-	return &catalogpb.Segment{Id: g.ID, Node: g.Node, Epoch: g.Epoch, Path: g.Path}
+	return &catalogpb.Segment{Id: g.ID, Node: g.Node, Epoch: g.Epoch, Path: g.Path, Synced: g.Synced}
 }
 
 func (a *acknowledgement) encode() proto.Message {

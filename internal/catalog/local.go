@@ -225,5 +225,6 @@ func (l *Local) Close() error {
 	if journal == nil {
 		return nil
 	}
+	_ = journal.Sync() // It only keeps the last confirmation.
 	return journal.Close()
 }

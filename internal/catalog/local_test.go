@@ -34,7 +34,7 @@ func fullFixture(store storage.FS) (*fixture, []Record) {
 		snapshot,
 		&Procedure{81, op.Nonce{Group: 1, ID: 2}, "Kind", "me", info.Table, snapshot, 3, 4, failure},
 		&Order{82, Merge, "node", 1, []uint64{2}, []uint64{3}, []byte("at"), 81, failure},
-		&Node{"other", 1, 2}, &Segment{83, "node", 1, "log"}, &switchedOff{MergeSwitch}, &acknowledgement{1, "node", 2}, &trash{84, []string{"gone"}},
+		&Node{"other", 1, 2, "log"}, &Segment{83, "node", 1, "log", 29}, &switchedOff{MergeSwitch}, &acknowledgement{1, "node", 2}, &trash{84, []string{"gone"}},
 	}
 	f.put(records...)
 	return f, records

@@ -152,6 +152,8 @@ type Node struct {
 	Name    string
 	Epoch   uint64
 	Started int64
+	// LastSegment is the highest path that any of its log files has had.
+	LastSegment string
 }
 
 // Segment is one file of a node's log.
@@ -162,6 +164,8 @@ type Segment struct {
 	// Epoch is the one under which the file was written.
 	Epoch uint64
 	Path  string
+	// Synced is how many bytes of the file are known to be durable. It is set when the next file is entered.
+	Synced int64
 }
 
 // Switch names a cluster-wide setting. Each is on until it is turned off.

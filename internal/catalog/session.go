@@ -20,9 +20,22 @@ type Session struct {
 
 // Register starts a new epoch for a node, which keeps the regions, log segments and orders of its last one.
 func (c *Catalog) Register(name string, now time.Time) (*Session, error) {
+	return c.register(c.Update, name, now)
+}
+
+// RegisterUnsaved is Register for the only user of a catalog that cannot be written. The epoch is in the State, and
+// goes to the backend with the next commit. Until then a crash undoes it, so the node must create and remove no file: see Save.
+func (c *Catalog) RegisterUnsaved(name string, now time.Time) (*Session, error) {
+	return c.register(func(change func(*Tx) error) error { return c.update(change, false) }, name, now)
+}
+
+func (c *Catalog) register(update func(func(*Tx) error) error, name string, now time.Time) (*Session, error) {
 	session := &Session{catalog: c}
-	err := c.Update(func(tx *Tx) error {
+	err := update(func(tx *Tx) error {
 		session.Node = Node{Name: name, Epoch: tx.NewID(), Started: now.UnixMilli()}
+		if before := tx.Node(name); before != nil {
+			session.LastSegment = before.LastSegment
+		}
 		tx.Put(new(session.Node))
 		for _, order := range slices.Collect(tx.Orders(name)) {
 			// The last epoch may have ended between a split or a merge and the report of it.
@@ -89,11 +102,24 @@ func (s *Session) Complete(order uint64, failure error) error {
 }
 
 // AddSegment enters a log file under this epoch. It must come before the first record is written there.
-func (s *Session) AddSegment(path string) error {
+// It also records how much of the previous file is durable, if that is still listed.
+func (s *Session) AddSegment(path, previous string, synced int64) error {
 	return s.update(func(tx *Tx) error {
-		tx.Put(&Segment{ID: tx.NewID(), Node: s.Name, Epoch: s.Epoch, Path: path})
+		if found := tx.Segment(previous); found != nil {
+			ended := *found
+			ended.Synced = synced
+			tx.Put(&ended)
+		}
+		tx.putSegment(&Segment{ID: tx.NewID(), Node: s.Name, Epoch: s.Epoch, Path: path})
 		return nil
 	})
+}
+
+func (tx *Tx) putSegment(segment *Segment) {
+	node := *tx.Node(segment.Node)
+	node.LastSegment = max(node.LastSegment, segment.Path)
+	tx.Put(&node)
+	tx.Put(segment)
 }
 
 // RemoveSegments takes log files of any of the node's epochs off the list. The node then removes them itself.

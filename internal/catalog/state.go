@@ -190,6 +190,17 @@ func (s *State) Segments(node string) iter.Seq[*Segment] {
 	return s.segments.where(func(segment *Segment) bool { return segment.Node == node })
 }
 
+// Segment finds a log file by its path. It costs O(n).
+func (s *State) Segment(path string) *Segment {
+	for segment := range s.segments.where(func(segment *Segment) bool { return segment.Path == path }) {
+		return segment
+	}
+	return nil
+}
+
+// Files returns the paths of the store files that any region lists, sorted.
+func (s *State) Files() []string { return s.references.Keys() }
+
 // Referenced reports whether any region lists the store file.
 func (s *State) Referenced(path string) bool { return s.references.get(path) > 0 }
 

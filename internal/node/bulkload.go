@@ -4,8 +4,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/minkedb/minke/internal/catalog"
 	"github.com/minkedb/minke/internal/hfile"
-	"github.com/minkedb/minke/internal/op"
 	"github.com/minkedb/minke/internal/region"
 )
 
@@ -34,13 +34,14 @@ func (r *Region) Import(sources []BulkSource) (err error) {
 	if err == nil {
 		err = r.BulkLoad(files)
 		r.reviewFiles()
-		// After any but a refusal the catalog may list the files. If it does not, the next epoch removes them.
-		if class := op.ClassOf(err); err == nil || class.Retried() && class != op.WrongRegion {
-			return err
-		}
 	}
-	for _, file := range files {
-		r.node.DiscardFile(file.Path)
+	// Files whose commit is in doubt are removed once it is settled.
+	if err != nil && !errors.Is(err, catalog.ErrInDoubt) {
+		for _, file := range files {
+			if !r.node.state().Referenced(file.Path) {
+				r.node.DiscardFile(file.Path)
+			}
+		}
 	}
 	return err
 }

@@ -2,11 +2,10 @@ package node
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
-	"path"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/minkedb/minke/internal/catalog"
@@ -18,8 +17,14 @@ const cleaningPause = 100 * time.Millisecond
 // run closes and removes files until the node stops. The state is the one that the node started from.
 func (f *files) run(first *catalog.State) {
 	n := f.node
+	// Until a commit has succeeded, a crash could bring back another catalog than the one that was read.
+	for n.config.Catalog.Save() != nil {
+		if !n.pause(tick) {
+			return
+		}
+	}
 	if err := f.removeUnfinished(first); err != nil {
-		slog.Error("files left by an earlier run cannot be removed", "error", err)
+		slog.Error("files left by an earlier run are kept", "error", err)
 	}
 	for {
 		state := n.state()
@@ -46,6 +51,9 @@ func (f *files) run(first *catalog.State) {
 
 // EmptyTrash removes the files that the catalog has dropped and that nobody is reading.
 func (n *Node) EmptyTrash() error {
+	if err := n.config.Catalog.Save(); err != nil {
+		return err
+	}
 	state := n.state()
 	var done []string
 	var failure error
@@ -109,35 +117,20 @@ func (f *files) removeInDoubt() error {
 }
 
 // removeUnfinished removes the files that an ended epoch wrote and that the catalog did not list when this one began.
-// Anything whose name is not one of ours is left alone.
 func (f *files) removeUnfinished(first *catalog.State) error {
 	n := f.node
-	listed := map[string]bool{}
-	for name := range first.Trash() {
-		listed[name] = true
+	survey, err := SurveyFolders(first, n.config.Store, LogFolder, DataFolder)
+	if err != nil {
+		return err
 	}
-	for segment := range first.Segments(n.Name()) {
-		listed[segment.Path] = true
+	// If the catalog is out of date, an unlisted file may be the only copy of what the missing one held.
+	if missing := slices.DeleteFunc(survey.Missing, func(name string) bool { return !n.state().Referenced(name) }); len(missing) > 0 {
+		return fmt.Errorf("the catalog lists %s, which is missing: stop the node and run minke verify", missing[0])
 	}
-	for _, folder := range []string{LogFolder, DataFolder} {
-		names, err := n.config.Store.List(folder)
-		if err != nil {
-			return err
-		}
-		for _, name := range names {
-			if epoch, ours := writerEpoch(name); ours && epoch < n.Epoch() && !listed[name] && !first.Referenced(name) {
-				n.DiscardFile(name)
-			}
+	for _, name := range survey.Unlisted {
+		if epoch, _ := writerEpoch(name); epoch < n.Epoch() {
+			n.DiscardFile(name)
 		}
 	}
 	return nil
-}
-
-func writerEpoch(name string) (uint64, bool) {
-	base := path.Base(name)
-	if len(base) != 32 {
-		return 0, false
-	}
-	epoch, err := strconv.ParseUint(base[:16], 16, 64)
-	return epoch, err == nil
 }

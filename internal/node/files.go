@@ -1,7 +1,9 @@
 package node
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"path"
 	"sync"
@@ -36,13 +38,23 @@ func newFiles(n *Node) *files {
 }
 
 // newName returns 32 hex digits, as HBase's tools expect of a store file: the epoch, then a count.
-func (f *files) newName() string { return fmt.Sprintf("%016x%016x", f.node.Epoch(), f.counter.Add(1)) }
+// It fails while the epoch is not durable, since the next run would then have the same.
+func (f *files) newName() (string, error) {
+	return FileName(f.node.Epoch(), f.counter.Add(1)), f.node.config.Catalog.Save()
+}
+
+// FileName returns the last part of the path of a log file or a store file.
+func FileName(epoch, count uint64) string { return fmt.Sprintf("%016x%016x", epoch, count) }
 
 // CreateFile starts a store file for a region's family, under a name that was never used.
 // Until the catalog lists it, it is the caller's to discard; the next epoch removes it otherwise.
 func (n *Node) CreateFile(info schema.Region, family []byte) (string, storage.Writer, error) {
+	base, err := n.files.newName()
+	if err != nil {
+		return "", nil, err
+	}
 	name := path.Join(DataFolder, folderName(info.Table.Namespace), folderName(info.Table.Qualifier),
-		info.EncodedName(), folderName(string(family)), n.files.newName())
+		info.EncodedName(), folderName(string(family)), base)
 	file, err := n.config.Store.Create(name)
 	return name, file, err
 }
@@ -95,6 +107,10 @@ func (s *sharedFile) Reader(noWait bool) (*hfile.Reader, error) {
 		return reader, nil
 	}
 	reader, err := hfile.OpenIn(s.files.node.config.Store, s.path, s.slot)
+	if errors.Is(err, fs.ErrNotExist) {
+		// Trying again will not bring it back, so clients must not.
+		return nil, op.Errorf(op.CorruptHFile, "the store file %s is missing: stop the node and run minke verify", s.path)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,7 @@ type Node struct {
 
 // Start begins a new epoch, replays the log, and returns once the node's regions serve.
 func Start(config Config) (*Node, error) {
-	session, err := config.Catalog.Register(config.Name, config.Now())
+	session, err := register(config)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +111,19 @@ func Start(config Config) (*Node, error) {
 	n.background.Go(func() { n.files.run(state) })
 	n.background.Go(func() { n.every(tick, n.segments.trim) })
 	return n, nil
+}
+
+// register begins an epoch. If the disk is full the epoch starts in memory, so that reads are served meanwhile.
+func register(config Config) (*catalog.Session, error) {
+	if err := checkLogFiles(config.Catalog.State(), config.Store); err != nil {
+		return nil, err
+	}
+	session, err := config.Catalog.Register(config.Name, config.Now())
+	if !errors.Is(err, catalog.ErrInDoubt) {
+		return session, err
+	}
+	slog.Error("serving only reads until the disk can be written", "error", err)
+	return config.Catalog.RegisterUnsaved(config.Name, config.Now())
 }
 
 // Close stops the node. No call may be running.

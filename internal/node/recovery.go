@@ -1,13 +1,11 @@
 package node
 
 import (
-	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/minkedb/minke/internal/catalog"
 	"github.com/minkedb/minke/internal/region"
-	"github.com/minkedb/minke/internal/wal"
 )
 
 // recover opens the node's regions, and replays the log of its earlier epochs into them.
@@ -28,9 +26,9 @@ func (n *Node) recover(state *catalog.State) error {
 	replay := replay{node: n}
 	for entry := range state.Segments(n.Name()) {
 		if err := n.config.Store.Seal(entry.Path); err != nil {
-			return fmt.Errorf("a log file that the catalog lists cannot be opened: %w", err)
+			return err
 		}
-		size, err := wal.ReadSegment(n.config.Store, entry.Path, replay.apply)
+		size, err := entry.Read(n.config.Store, replay.apply)
 		if err != nil {
 			return err
 		}

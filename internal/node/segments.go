@@ -2,7 +2,6 @@ package node
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -31,6 +30,9 @@ type segments struct {
 	// current is the file being written, if its path is not empty. Its size is the log's Written when it began.
 	current      segment
 	currentFirst uint64
+	// previous is the newest closed file, whose durable size the catalog learns with the next file.
+	previous       string
+	previousSynced int64
 	// unlisted is a file whose entry in the catalog failed. The next try uses it again.
 	unlisted       string
 	unlistedWriter storage.Writer
@@ -49,10 +51,11 @@ type segment struct {
 
 func (s *segments) inherit(path string, last uint64, size int64) {
 	s.closed = append(s.closed, segment{path, last, size, s.node.config.Now()})
+	s.previous, s.previousSynced = path, size
 }
 
 // next is the log's NextSegment.
-func (s *segments) next(first uint64) (storage.Writer, error) {
+func (s *segments) next(first uint64, synced int64) (storage.Writer, error) {
 	n := s.node
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -63,6 +66,7 @@ func (s *segments) next(first uint64) (storage.Writer, error) {
 		}
 	} else if s.current.path != "" {
 		s.closed = append(s.closed, segment{s.current.path, first - 1, n.log.Written() - s.current.size, n.config.Now()})
+		s.previous, s.previousSynced = s.current.path, synced
 	}
 	s.current = segment{}
 
@@ -71,7 +75,7 @@ func (s *segments) next(first uint64) (storage.Writer, error) {
 			return nil, err
 		}
 	}
-	if err := n.session.AddSegment(s.unlisted); err != nil {
+	if err := n.session.AddSegment(s.unlisted, s.previous, s.previousSynced); err != nil {
 		return nil, err
 	}
 	file := s.unlistedWriter
@@ -81,7 +85,11 @@ func (s *segments) next(first uint64) (storage.Writer, error) {
 
 // create makes a file durable before the catalog lists it, so that a listed file that is missing is always a loss.
 func (s *segments) create() error {
-	path := fmt.Sprintf("%s/%s", LogFolder, s.node.files.newName())
+	name, err := s.node.files.newName()
+	if err != nil {
+		return err
+	}
+	path := LogFolder + "/" + name
 	file, err := s.node.config.Store.CreateLog(path)
 	if err != nil {
 		return err

@@ -92,7 +92,7 @@ func (f *fixture) start() {
 			f.must(f.region.Replay(seq, payload))
 		}
 	})
-	f.log = wal.Start(last, wal.Options{SegmentSize: 1 << 20, NextSegment: func(uint64) (storage.Writer, error) {
+	f.log = wal.Start(last, wal.Options{SegmentSize: 1 << 20, NextSegment: func(uint64, int64) (storage.Writer, error) {
 		file, err := f.disk.CreateLog(fmt.Sprintf("log/%09d", f.names.Add(1)))
 		return gatedWriter{file, &f.syncs}, err
 	}})

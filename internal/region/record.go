@@ -81,6 +81,13 @@ func RegionOf(payload []byte) uint64 {
 	return id
 }
 
+// StampOf returns when a log record was written, in milliseconds, or why it cannot be read.
+func StampOf(payload []byte) (int64, error) {
+	var r record
+	err := r.parse(payload)
+	return r.stamp, err
+}
+
 // decoder reads untrusted bytes. After a failure it returns zeros.
 type decoder struct {
 	rest   []byte

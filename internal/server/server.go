@@ -3,6 +3,7 @@ package server
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"runtime/debug"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/minkedb/minke/internal/node"
 	"github.com/minkedb/minke/internal/service"
 	"github.com/minkedb/minke/internal/storage"
+	"github.com/minkedb/minke/internal/wal"
 )
 
 // LocalNode is the name under which a single node owns its regions.
@@ -36,9 +38,17 @@ type Server struct {
 func Start(options Options) (*Server, error) {
 	s := &Server{stopRequested: make(chan struct{})}
 	if err := s.start(&options); err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(advise(err), s.Close())
 	}
 	return s, nil
+}
+
+// advise adds the way forward to a refusal that is about damaged or missing data.
+func advise(err error) error {
+	if _, damaged := errors.AsType[*wal.CorruptError](err); damaged || errors.Is(err, node.ErrLogMismatch) {
+		return fmt.Errorf("%w; minke verify lists all damage, and what to do about it", err)
+	}
+	return err
 }
 
 // StopRequested is closed when a client has asked the server to shut down. Doing so is up to its owner.
@@ -110,18 +120,11 @@ func (s *Server) listen(host net.IP, port Port, flag string, address *string) (n
 }
 
 func (s *Server) startDatabase(o *Options, exposed bool) error {
-	backend, err := catalog.OpenLocal(o.Store, CatalogFolder)
-	if err != nil {
-		return err
-	}
-	c, err := catalog.Open(backend, o.Now())
+	c, err := catalog.OpenIn(o.Store, o.Now())
 	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, c.Close)
-	if err := claimStore(o.Store, c.State().ClusterID()); err != nil {
-		return err
-	}
 	n, err := node.Start(node.Config{Name: LocalNode, Catalog: c, Store: o.Store, Memory: o.Memory, NoSync: o.NoSync, Tuning: o.Tuning, Now: o.Now})
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/minkedb/minke/internal/catalog"
 	"github.com/minkedb/minke/internal/server"
 	"github.com/minkedb/minke/internal/server/servertest"
 )
@@ -61,7 +62,7 @@ func TestFilesWithoutTheirCatalogAreRefusedAndKept(t *testing.T) {
 	s.Write(region, servertest.Put("row", "q", []byte("kept")))
 	check(t, s.Close())
 
-	own, aside := filepath.Join(options.Data, server.CatalogFolder), filepath.Join(t.TempDir(), "aside")
+	own, aside := filepath.Join(options.Data, catalog.LocalFolder), filepath.Join(t.TempDir(), "aside")
 	check(t, os.Rename(own, aside))
 	refused(t, options, "put back the catalog folder")
 	check(t, os.RemoveAll(own))

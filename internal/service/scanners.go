@@ -35,15 +35,17 @@ type scanners struct {
 	now    func() time.Time
 	lastID atomic.Uint64
 	reaper *time.Timer
+	ended  *endedScanners
 
 	mu     sync.Mutex
 	leases map[uint64]*lease
 }
 
 // newScanners numbers scanners within the node's epoch, so that no id repeats after a restart.
+// The clock keeps apart the runs that share an epoch because the disk was too full to record it.
 func newScanners(epoch uint64, now func() time.Time) *scanners {
-	s := &scanners{now: now, leases: map[uint64]*lease{}}
-	s.lastID.Store(epoch << 40)
+	s := &scanners{now: now, ended: new(endedScanners), leases: map[uint64]*lease{}}
+	s.lastID.Store(epoch<<40 + uint64(now().UnixMicro())%(1<<39))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reaper = time.AfterFunc(scannerLease/6, s.reap)
@@ -81,7 +83,7 @@ func (s *Service) openScanner(call *op.Call, request *op.ScanRequest) (scanner, 
 // begin answers the call that opens a scanner. One that ends in that call never gets a lease.
 func (s *scanners) begin(call *op.Call, request *op.ScanRequest, opened scanner, out *op.Results) (op.ScanReply, error) {
 	id, rows := s.lastID.Add(1), len(out.Rows)
-	reply, open, err := advance(call, request, id, opened, out)
+	reply, open, err := s.advance(call, request, id, opened, out)
 	if !open {
 		return reply, err
 	}
@@ -107,12 +109,12 @@ func (s *scanners) resume(call *op.Call, request *op.ScanRequest, out *op.Result
 	l := s.leases[id]
 	s.mu.Unlock()
 	if l == nil || l.user != userName(call) {
-		return unknownScanner(request)
+		return s.ended.answer(request)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if s.expire(id, l); l.scanner == nil {
-		return unknownScanner(request)
+		return s.ended.answer(request)
 	}
 	if request.HasCallSeq {
 		if request.CallSeq != l.nextSeq {
@@ -120,7 +122,7 @@ func (s *scanners) resume(call *op.Call, request *op.ScanRequest, out *op.Result
 		}
 		l.nextSeq++
 	}
-	reply, open, err := advance(call, request, id, l.scanner, out)
+	reply, open, err := s.advance(call, request, id, l.scanner, out)
 	if l.expires = s.now().Add(scannerLease); !open {
 		s.drop(id, l)
 	}
@@ -128,7 +130,7 @@ func (s *scanners) resume(call *op.Call, request *op.ScanRequest, out *op.Result
 }
 
 // advance reads one reply, and closes the scanner if that ends it.
-func advance(call *op.Call, request *op.ScanRequest, id uint64, rows scanner, out *op.Results) (reply op.ScanReply, open bool, err error) {
+func (s *scanners) advance(call *op.Call, request *op.ScanRequest, id uint64, rows scanner, out *op.Results) (reply op.ScanReply, open bool, err error) {
 	if request.Renew {
 		renewal := *request
 		renewal.Rows, renewal.Close = 0, false
@@ -137,23 +139,18 @@ func advance(call *op.Call, request *op.ScanRequest, id uint64, rows scanner, ou
 	deadline := time.Now().Add(max(min(cmp.Or(call.Timeout, scannerLease), scannerLease)/2, minScanTime))
 	reply, err = rows.Next(call, request, deadline, out)
 	reply.ScannerID, reply.LeaseMillis = id, uint32(scannerLease.Milliseconds())
-	if open = err == nil && reply.More && reply.MoreInRegion && !request.Close; !open {
+	more := reply.More && reply.MoreInRegion
+	if open = err == nil && more && !request.Close; !open {
 		rows.Close()
+	}
+	if err == nil && !more {
+		s.ended.add(&reply)
 	}
 	// A client would repeat the call on a scanner that is now closed, so it is told to open a new one.
 	if class := op.ClassOf(err); err != nil && class.Retried() && class != op.NotServingRegion {
 		err = op.Errorf(op.ScannerReset, "the scanner was closed after an error: %w", err)
 	}
 	return reply, open, err
-}
-
-// unknownScanner answers a call on a scanner that has ended. Closing one again is no error.
-func unknownScanner(request *op.ScanRequest) (op.ScanReply, error) {
-	if request.Close && request.Rows == 0 {
-		return op.ScanReply{ScannerID: request.ScannerID}, nil
-	}
-	return op.ScanReply{}, op.Errorf(op.UnknownScanner,
-		"scanner %d is unknown: it has ended, had no call for %s, or was opened before a restart", request.ScannerID, scannerLease)
 }
 
 func userName(call *op.Call) string {

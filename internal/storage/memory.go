@@ -14,6 +14,11 @@ type Memory struct {
 	files map[string]*[]byte
 }
 
+// MemoryWith returns a store of one file, which shares data.
+func MemoryWith(name string, data []byte) *Memory {
+	return &Memory{files: map[string]*[]byte{name: &data}}
+}
+
 // Create implements FS.
 func (m *Memory) Create(name string) (Writer, error) {
 	m.mu.Lock()

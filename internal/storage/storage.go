@@ -14,7 +14,7 @@ type FS interface {
 	Seal(name string) error
 	// Open returns a reader of the file as long as it is now.
 	Open(name string) (Reader, error)
-	// Remove deletes a file. A crash may bring it back.
+	// Remove deletes a file. A crash may bring it back, until a new file in its folder has been synced.
 	Remove(name string) error
 	// List returns the names of all files below a folder, sorted; "" is the root.
 	List(folder string) ([]string, error)

@@ -42,11 +42,16 @@ func (l *Log) run() {
 		spare = taken.frame
 
 		if !l.commit(taken) || closing {
-			l.closeSegment()
+			// No later file will record this one's size, so its confirmation has to last.
+			if l.confirm(); l.segment != nil {
+				l.keepSegment(l.segment.Sync())
+			}
+			l.abandonSegment()
 			return
 		}
 		if l.segment != nil && (roll || l.segment.Size() >= l.options.SegmentSize) {
-			l.closeSegment()
+			l.confirm()
+			l.abandonSegment()
 			_ = l.openSegment() // The next write tries again, and reports the failure.
 		}
 	}
@@ -119,8 +124,9 @@ func (l *Log) settle(seq uint64, failure error) (closing bool) {
 }
 
 func (l *Log) openSegment() error {
-	file, err := l.options.NextSegment(l.Durable() + 1)
+	file, err := l.options.NextSegment(l.Durable()+1, l.leftSynced)
 	if err == nil {
+		l.leftSynced = 0
 		l.segment, err = NewWriter(file)
 	}
 	return err
@@ -147,13 +153,9 @@ func (l *Log) keepSegment(err error) bool {
 	return err == nil
 }
 
-func (l *Log) closeSegment() {
-	l.confirm()
-	l.abandonSegment()
-}
-
 func (l *Log) abandonSegment() {
 	if l.segment != nil {
+		l.leftSynced = l.segment.synced
 		_ = l.segment.Close() // What was acknowledged has been synced, or is written again.
 	}
 	l.segment, l.unconfirmed = nil, false

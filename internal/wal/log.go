@@ -12,7 +12,8 @@ import (
 // Options configures a Log.
 type Options struct {
 	// NextSegment creates the file for the records from first on, and enters it where recovery will look.
-	NextSegment func(first uint64) (storage.Writer, error)
+	// Synced is how many bytes of the file that it returned last are durable.
+	NextSegment func(first uint64, synced int64) (storage.Writer, error)
 	// SegmentSize is the size in bytes at which a file is closed.
 	SegmentSize int64
 	// NoSync counts a record as durable once the operating system has it, unless its Append forced a sync.
@@ -48,7 +49,9 @@ type Log struct {
 	// These belong to the writing goroutine.
 	segment     *Writer
 	unconfirmed bool
-	told        []waiter
+	// leftSynced is the durable size of the last file that was left.
+	leftSynced int64
+	told       []waiter
 }
 
 type group struct {

@@ -43,7 +43,7 @@ func (d *disk) start(options Options) *Log {
 	if options.SegmentSize == 0 {
 		options.SegmentSize = 1 << 20
 	}
-	options.NextSegment = func(uint64) (storage.Writer, error) {
+	options.NextSegment = func(uint64, int64) (storage.Writer, error) {
 		file, err := d.CreateLog(fmt.Sprintf("%06d", d.files.Add(1)))
 		return &diskFile{Writer: file, disk: d}, err
 	}

@@ -26,22 +26,24 @@ func appendRecord(frame []byte, seq uint64, parts [][]byte) []byte {
 // ReadSegment calls visit with each record in one file of a Log, as Read does with frames. The records of a
 // failed write are repeated in the next file, so a caller skips the numbers that it has already seen.
 func ReadSegment(store storage.FS, name string, visit func(seq uint64, record []byte) error) (end int64, err error) {
-	return Read(store, name, func(frame []byte) error {
-		for len(frame) > 0 {
-			seq, n := binary.Uvarint(frame)
-			if n <= 0 {
-				return errMalformed
-			}
-			size, m := binary.Uvarint(frame[n:])
-			if m <= 0 || size > uint64(len(frame)-n-m) {
-				return errMalformed
-			}
-			frame = frame[n+m:]
-			if err := visit(seq, frame[:size]); err != nil {
-				return err
-			}
-			frame = frame[size:]
+	return Read(store, name, func(frame []byte) error { return eachRecord(frame, visit) })
+}
+
+func eachRecord(frame []byte, visit func(seq uint64, record []byte) error) error {
+	for len(frame) > 0 {
+		seq, n := binary.Uvarint(frame)
+		if n <= 0 {
+			return errMalformed
 		}
-		return nil
-	})
+		size, m := binary.Uvarint(frame[n:])
+		if m <= 0 || size > uint64(len(frame)-n-m) {
+			return errMalformed
+		}
+		frame = frame[n+m:]
+		if err := visit(seq, frame[:size]); err != nil {
+			return err
+		}
+		frame = frame[size:]
+	}
+	return nil
 }

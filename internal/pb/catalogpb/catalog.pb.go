@@ -1173,6 +1173,7 @@ type Node struct {
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Epoch         uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	Started       int64                  `protobuf:"varint,3,opt,name=started,proto3" json:"started,omitempty"`
+	LastSegment   string                 `protobuf:"bytes,4,opt,name=last_segment,json=lastSegment,proto3" json:"last_segment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1228,12 +1229,20 @@ func (x *Node) GetStarted() int64 {
 	return 0
 }
 
+func (x *Node) GetLastSegment() string {
+	if x != nil {
+		return x.LastSegment
+	}
+	return ""
+}
+
 type Segment struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	Node          string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	Epoch         uint64                 `protobuf:"varint,3,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	Path          string                 `protobuf:"bytes,4,opt,name=path,proto3" json:"path,omitempty"`
+	Synced        int64                  `protobuf:"varint,5,opt,name=synced,proto3" json:"synced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1294,6 +1303,13 @@ func (x *Segment) GetPath() string {
 		return x.Path
 	}
 	return ""
+}
+
+func (x *Segment) GetSynced() int64 {
+	if x != nil {
+		return x.Synced
+	}
+	return 0
 }
 
 type Applied struct {
@@ -1631,16 +1647,18 @@ const file_catalogpb_catalog_proto_rawDesc = "" +
 	"\bfamilies\x18\x06 \x03(\x04R\bfamilies\x12\x0e\n" +
 	"\x02at\x18\a \x01(\fR\x02at\x12\x1c\n" +
 	"\tprocedure\x18\b \x01(\x04R\tprocedure\x120\n" +
-	"\afailure\x18\t \x01(\v2\x16.minke.catalog.FailureR\afailure\"J\n" +
+	"\afailure\x18\t \x01(\v2\x16.minke.catalog.FailureR\afailure\"m\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
-	"\astarted\x18\x03 \x01(\x03R\astarted\"W\n" +
+	"\astarted\x18\x03 \x01(\x03R\astarted\x12!\n" +
+	"\flast_segment\x18\x04 \x01(\tR\vlastSegment\"o\n" +
 	"\aSegment\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x14\n" +
 	"\x05epoch\x18\x03 \x01(\x04R\x05epoch\x12\x12\n" +
-	"\x04path\x18\x04 \x01(\tR\x04path\"M\n" +
+	"\x04path\x18\x04 \x01(\tR\x04path\x12\x16\n" +
+	"\x06synced\x18\x05 \x01(\x03R\x06synced\"M\n" +
 	"\aApplied\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\x04R\x05table\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x18\n" +
