@@ -29,6 +29,10 @@ type shellCommand struct {
 	History        string            `placeholder:"FILE" help:"Where typed lines are kept (default: ~/.minke_history)."`
 	Define         map[string]string `short:"D" placeholder:"KEY=VALUE" help:"One of HBase's settings, such as hbase.zookeeper.quorum."`
 
+	// Wrappers of HBase's shell pass these, and here they have nothing to change.
+	Debug        bool `short:"d" env:"-" hidden:""`
+	TopLevelDefs bool `env:"-" hidden:""`
+
 	// These have variables of their own, so that those meant for a server do not make the shell start a second one.
 	Data     string `group:"Own server" env:"MINKE_SHELL_DATA" placeholder:"DIR" help:"Run a server on this folder, inside the shell."`
 	InMemory bool   `group:"Own server" env:"MINKE_SHELL_IN_MEMORY" help:"Run a server that keeps nothing, inside the shell."`

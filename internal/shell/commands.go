@@ -128,6 +128,9 @@ func (c *call) check(err error) {
 	case op.TableExists:
 		failWithHint("", "Table already exists: %s!", subject)
 	case op.NamespaceNotFound:
+		if _, isOptions := c.Or(0, nil).(*ruby.Hash); isOptions {
+			subject = optionsOf(c.Arg(0)).text("NAMESPACE")
+		}
 		namespace, _, _ := strings.Cut(subject, ":")
 		failWithHint("", "Unknown namespace %s!", namespace)
 	case op.SnapshotDoesNotExist:

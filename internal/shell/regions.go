@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"slices"
 	"strings"
@@ -182,6 +183,7 @@ func (c *call) split() {
 	if regions == nil {
 		fail("Table %s is disabled!", c.Text(0))
 	}
+	var failure error // A region that cannot split does not hold up those after it.
 	for _, region := range regions {
 		if point != nil && len(regions) > 1 && !region.Region.Contains(point) {
 			continue
@@ -190,8 +192,10 @@ func (c *call) split() {
 			fail("should not give a splitkey which equals to startkey!")
 		}
 		request := &pb.SplitTableRegionRequest{RegionInfo: pb.FromRegion(region.Region), SplitRow: point}
-		c.check(c.cluster.RunProcedure(c.ctx, "SplitRegion", request, &pb.SplitTableRegionResponse{}))
+		failure = cmp.Or(failure, c.cluster.RunProcedure(c.ctx, "SplitRegion", request, &pb.SplitTableRegionResponse{}))
+		c.CheckInterrupt()
 	}
+	c.check(failure)
 }
 
 func (c *call) merge() {

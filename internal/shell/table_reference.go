@@ -5,6 +5,7 @@ import (
 
 	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/client"
+	"github.com/minkedb/minke/internal/op"
 	"github.com/minkedb/minke/internal/schema"
 	"github.com/minkedb/minke/internal/shell/ruby"
 )
@@ -41,6 +42,9 @@ func (s *Shell) tableClass() *ruby.Class {
 		"close":          func(*ruby.Call) ruby.Value { return nil }, // A reference holds nothing open.
 		"_get_internal":  silent((*call).rowAsHash),
 		"_scan_internal": silent((*call).rowsAsHash),
+		"_count_internal": silent(func(c *call) ruby.Value {
+			return c.countRows(op.NewScan(), 0, client.CountOptions{})
+		}),
 		"get_all_columns": silent(func(c *call) ruby.Value {
 			return ruby.Strings(familyColumns(c.descriptor()))
 		}),

@@ -35,7 +35,9 @@ func Install(in *ruby.Interpreter, now func() time.Time) {
 	in.SetConstant("Java", &ruby.Object{Class: r.packages, Data: ""})
 	in.Define("import java_import", r.importClasses)
 	in.Define("include", func(c *ruby.Call) ruby.Value { ruby.As[*ruby.Object](c.Arg(0), "Java"); return nil })
-	for _, name := range []string{BytesClass, hbasePackage + "util.Pair", filterPackage + "ParseFilter", "java.util.Arrays"} {
+	for _, name := range []string{ // HBase's shell imports these for its own use.
+		BytesClass, hbasePackage + "HConstants", hbasePackage + "util.Pair", filterPackage + "ParseFilter", "java.util.Arrays", "java.util.regex.Pattern",
+	} {
 		in.SetConstant(shortName(name), r.class(name))
 	}
 	in.ConstantHint = func(name string) string {

@@ -1,6 +1,8 @@
 package java
 
 import (
+	"crypto/md5"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -10,7 +12,7 @@ import (
 	"github.com/minkedb/minke/internal/shell/ruby"
 )
 
-// libraryClass returns one of the JDK's classes, or nil. Charsets and decimals are their text.
+// libraryClass returns one of the JDK's classes or HBase's helpers, or nil. Charsets and decimals are their text.
 func (r *runtime) libraryClass(name string) *ruby.Class {
 	text := func(c *ruby.Call) ruby.Value { return ruby.NewString(ruby.ToS(c.Arg(0))) }
 	switch name {
@@ -34,6 +36,18 @@ func (r *runtime) libraryClass(name string) *ruby.Class {
 		class := newClass(nil, nil)
 		class.Constants = map[string]ruby.Value{"CASE_INSENSITIVE": int64(2), "MULTILINE": int64(8), "DOTALL": int64(32), "UNICODE_CASE": int64(64)}
 		return class
+	case hbasePackage + "HConstants":
+		class := newClass(nil, nil)
+		class.Constants = map[string]ruby.Value{
+			"ALL_VERSIONS": int64(math.MaxInt32), "FOREVER": int64(math.MaxInt32), "LATEST_TIMESTAMP": int64(math.MaxInt64),
+			"REPLICATION_SCOPE_LOCAL": int64(0), "REPLICATION_SCOPE_GLOBAL": int64(1),
+			"EMPTY_BYTE_ARRAY": r.bytes(nil), "EMPTY_START_ROW": r.bytes(nil), "EMPTY_END_ROW": r.bytes(nil),
+		}
+		return class
+	case hbasePackage + "util.MD5Hash":
+		return newClass(nil, ruby.Methods{"getMD5AsHex": func(c *ruby.Call) ruby.Value {
+			return ruby.NewString(fmt.Sprintf("%x", md5.Sum(Bytes(c.Arg(0)))))
+		}})
 	case "java.util.Date":
 		return r.dateClass()
 	case "java.text.SimpleDateFormat":

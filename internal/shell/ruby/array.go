@@ -130,7 +130,51 @@ func arrayMethods() Methods {
 			return pairs
 		},
 		"values_at": valuesAt,
+		"transpose": transpose,
+		"rotate": rearranging(func(c *Call, items []Value) []Value {
+			size := int64(max(1, len(items)))
+			by := (ToInt(c.Or(0, int64(1)))%size + size) % size
+			return slices.Concat(items[by:], items[:by])
+		}),
+		"fetch": func(c *Call) Value {
+			switch at, _, _, ok := section([]Value{c.Int(0)}, len(c.array().Items)); {
+			case ok:
+				return c.array().Items[at]
+			case c.Block != nil:
+				return c.Yield(c.Arg(0))
+			case c.Len() < 2:
+				Raise(indexError, "the index is outside the array")
+			}
+			return c.Arg(1)
+		},
 	}
+}
+
+func transpose(c *Call) Value {
+	columns := NewArray()
+	for i, item := range c.array().Items {
+		row := As[*Array](item, "an Array").Items
+		checkItems(len(row) * len(c.array().Items))
+		for i == 0 && len(columns.Items) < len(row) {
+			columns.push(NewArray())
+		}
+		if len(row) != len(columns.Items) {
+			Raise(indexError, "the arrays differ in size")
+		}
+		for at, v := range row {
+			columns.Items[at].(*Array).push(v)
+		}
+	}
+	return columns
+}
+
+// insertionPoint returns the place before which insert puts things. An index of -1 is the end.
+func insertionPoint(index Value, size int) int {
+	at, _, _, ok := section([]Value{ToInt(index)}, size+1)
+	if !ok {
+		Raise(indexError, "the index is out of range")
+	}
+	return at
 }
 
 func valuesAt(c *Call) Value {
@@ -187,12 +231,9 @@ func arrayMutators() Methods {
 		"clear":           changing(func(_ *Call, a *Array) { a.Items = nil }),
 		"[]=":             changing(func(c *Call, a *Array) { a.store(c.Int(0), c.Arg(1)) }),
 		"insert": changing(func(c *Call, a *Array) {
-			at, _, _, ok := section([]Value{c.Arg(0)}, len(a.Items)+1)
-			if !ok {
-				Raise(indexError, "the index is outside the array")
-			}
-			a.Items = slices.Insert(a.Items, at, c.Rest(1)...)
+			a.Items = slices.Insert(a.Items, insertionPoint(c.Arg(0), len(a.Items)), c.Rest(1)...)
 		}),
+		"replace": changing(func(c *Call, a *Array) { a.Items = slices.Clone(c.otherItems()) }),
 		"pop": func(c *Call) Value {
 			if c.Len() == 0 {
 				return c.array().cut(int64(-1))

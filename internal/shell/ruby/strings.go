@@ -67,6 +67,12 @@ func withMutators(methods Methods) Methods {
 	methods["reverse! succ! next!"] = inPlace(true)
 	methods["replace"] = func(c *Call) Value { c.str().set(c.Text(0)); return c.Self }
 	methods["prepend"] = func(c *Call) Value { c.str().set(c.Text(0) + c.text()); return c.Self }
+	methods["clear"] = func(c *Call) Value { c.str().set(""); return c.Self }
+	methods["insert"] = func(c *Call) Value {
+		cut := c.str().offset(insertionPoint(c.Arg(0), c.str().length()))
+		c.str().set(c.text()[:cut] + c.Text(1) + c.text()[cut:])
+		return c.Self
+	}
 	methods["<< concat"] = func(c *Call) Value {
 		switch code, isCode := c.Arg(0).(int64); {
 		case !isCode:
@@ -122,6 +128,13 @@ func stringMethods() Methods {
 		"chars each_char": listing(func(s *String) *Array { return Strings(s.characters()) }),
 		"lines each_line": listing(func(s *String) *Array { return Strings(slices.Collect(strings.Lines(s.Text()))) }),
 		"bytes each_byte": listing(func(s *String) *Array { return unpack(s.Text(), "C*") }),
+		"chr":             textMethod(func(c *Call, text string) string { return text[:min(c.str().offset(1), len(text))] }),
+		"getbyte": func(c *Call) Value {
+			if at, _, _, ok := section([]Value{c.Int(0)}, len(c.text())); ok {
+				return int64(c.text()[at])
+			}
+			return nil
+		},
 		"upto": enumerating(func(c *Call) Value {
 			c.Send(&span{first: c.Self, last: c.Arg(0)}, "each", nil, c.Block)
 			return c.Self
@@ -156,6 +169,13 @@ func recase(text string, change func(rune) rune) string {
 	return string(out)
 }
 
+func otherCase(r rune) rune {
+	if unicode.IsUpper(r) {
+		return unicode.ToLower(r)
+	}
+	return unicode.ToUpper(r)
+}
+
 func lower(text string) string { return recase(text, unicode.ToLower) }
 
 // justify pads the text to a width, with that share of the padding, in halves, on the left.
@@ -178,6 +198,7 @@ func stringLayoutMethods() Methods {
 	return Methods{
 		"upcase":   textMethod(func(_ *Call, text string) string { return recase(text, unicode.ToUpper) }),
 		"downcase": textMethod(func(_ *Call, text string) string { return lower(text) }),
+		"swapcase": textMethod(func(_ *Call, text string) string { return recase(text, otherCase) }),
 		"capitalize": textMethod(func(c *Call, text string) string {
 			second := min(c.str().offset(1), len(text))
 			return recase(text[:second], unicode.ToUpper) + lower(text[second:])

@@ -41,3 +41,6 @@ require 'time'; [Time.parse('2020-01-02 03:04:05 +0100').to_i, Time.at(86400).ut
 require 'digest'; Digest::MD5.hexdigest('a').to_i(16) % 97 #=> 61
 require 'json'; {'a' => [1, nil, "<\n"], b: 2.0}.to_json #=> "{\"a\":[1,null,\"<\\n\"],\"b\":2.0}"
 [Array.new(50) { rand(3..4) }.uniq.sort, [7].sample, Math.sqrt(16), 1.is_a?(Numeric), 'a'.class] #=> [[3, 4], 7, 4.0, true, String]
+['aé'.insert(1, '-').insert(-1, '!'), 'aB'.swapcase, 'éa'.chr, ''.chr, 'ab'.getbyte(-1), 'a'.getbyte(1), 'a'.clear] #=> ["a-é!", "Ab", "é", "", 98, nil, ""]
+[[1, 2, 3].rotate, [1, 2, 3].rotate(-1), [].rotate, [[1, 2], [3, 4]].transpose, [1].replace([2])] #=> [[2, 3, 1], [3, 1, 2], [], [[1, 3], [2, 4]], [2]]
+[[5].fetch(-1), [5].fetch(1, 0), [5].fetch(2) { |i| i * 2 }] #=> [5, 0, 4]
