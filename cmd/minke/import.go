@@ -69,11 +69,11 @@ func (c *importCommand) Run() (err error) {
 		return err
 	}
 	if c.Rejects != "" {
-		rejects, err := createRejects(c.Rejects, options.Files)
-		if err != nil {
+		var rejects *rejectsFile
+		if rejects, err = openRejects(c.Rejects, options.Files); err != nil {
 			return err
 		}
-		defer rejects.Close()
+		defer func() { err = cmp.Or(err, rejects.close(err == nil)) }()
 		shown := 0
 		options.Rejects, options.Rejected = rejects, func(bad *rowfile.BadLine) {
 			if shown++; shown <= maxCausesShown {
@@ -107,21 +107,6 @@ func (c *importCommand) options() (options load.Options, err error) {
 	}
 	read.Dialect, err = c.dialect()
 	return load.Options{ReadOptions: read, Files: c.Files, Stdin: os.Stdin, DryRun: c.DryRun, Bulk: c.Bulk, Staging: c.Staging, Progress: os.Stderr}, err
-}
-
-func createRejects(name string, inputs []string) (*os.File, error) {
-	if existing, err := os.Stat(name); err == nil && existing.Mode().IsRegular() {
-		for _, input := range inputs {
-			info, _ := os.Stat(input)
-			if input == "-" {
-				info, _ = os.Stdin.Stat()
-			}
-			if os.SameFile(existing, info) {
-				return nil, fmt.Errorf("%s is being imported, so it cannot take the rejects too", name)
-			}
-		}
-	}
-	return os.Create(name)
 }
 
 func (c *importCommand) explain(err error, report load.Report) error {

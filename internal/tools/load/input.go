@@ -1,6 +1,8 @@
 package load
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,7 +14,10 @@ import (
 	"github.com/minkedb/minke/internal/tools/rowfile"
 )
 
-const stdinName = "-"
+const (
+	stdinName = "-"
+	gzipMagic = "\x1f\x8b\x08"
+)
 
 // sizeOf returns an input's size if it is a regular file.
 func sizeOf(name string, stdin io.Reader) (size int64, regular bool, err error) {
@@ -43,8 +48,12 @@ func (j *job) withReader(name string, meter *progress.Meter, read func(*rowfile.
 		defer file.Close()
 		in = file
 	}
-	in = metered{in, meter}
-	if rowfile.Compressed(name) {
+	buffered := bufio.NewReader(metered{in, meter})
+	start, err := buffered.Peek(len(gzipMagic))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if in = buffered; rowfile.Compressed(name) || string(start) == gzipMagic {
 		unpacked, err := gzip.NewReader(in)
 		if err != nil {
 			return fmt.Errorf("%s is not a gzip file: %w", name, err)

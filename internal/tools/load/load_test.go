@@ -174,6 +174,9 @@ func TestNothingIsWrittenBeforeTheChecks(t *testing.T) {
 	if report, err := f.load("", load.Options{Files: []string{good}, DryRun: true}); err != nil || report.Rows != 1 {
 		t.Errorf("dry run: %+v, %v", report, err)
 	}
+	if report, err := f.load(packed.String(), load.Options{DryRun: true}); err != nil || report.Rows != 1 {
+		t.Errorf("gzip from a pipe: %+v, %v", report, err)
+	}
 	f.expect(f.export(rowfile.JSONL, export.Options{}), "")
 	f.check(f.cluster.DisableTable(t.Context(), name))
 	if _, err := f.load("", load.Options{}); err == nil || !strings.Contains(err.Error(), "disabled") {
