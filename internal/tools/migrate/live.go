@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,12 @@ func OpenLive(ctx context.Context, cluster *client.Client, name schema.TableName
 		source.rows, source.identity = append(source.rows, region.Region.Range), append(source.identity, string(region.Name))
 	}
 	return source, err
+}
+
+// A region's name has the time when it was made, so a copy's regions have other names.
+func (l *live) is(ctx context.Context, table *client.Table) (bool, error) {
+	regions, err := table.Regions(ctx)
+	return slices.ContainsFunc(regions, func(region *client.Location) bool { return string(region.Name) == l.identity[0] }), err
 }
 
 func (l *live) Descriptor() *schema.Table { return l.descriptor }

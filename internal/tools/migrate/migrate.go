@@ -25,6 +25,8 @@ import (
 type Source interface {
 	// Descriptor returns the table's descriptor there.
 	Descriptor() *schema.Table
+	// is reports whether a table is the source itself.
+	is(ctx context.Context, table *client.Table) (bool, error)
 	// regions returns the rows of each region, in order.
 	regions() []cell.Range
 	// upload sends the table's files to the target, and fills in the manifest's regions. It returns the bytes sent.
@@ -92,6 +94,8 @@ func Run(ctx context.Context, source Source, target *client.Client, o Options) (
 		if err := transfer.CreateTable(ctx, target, manifest); err != nil {
 			return result, err
 		}
+	} else if same, err := source.is(ctx, target.Table(table.Name)); err != nil || same {
+		return result, cmp.Or(err, errors.New("the source and the target are the same table; --server names the target"))
 	} else if o.SkipVerify && existing.Attributes[unverifiedKey] == "" {
 		return result, fmt.Errorf("the table %s exists", table.Name)
 	}

@@ -37,6 +37,8 @@ func TestALiveTableArrivesWithItsMarkers(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 	target.Expect("t", "a@3=seen a@2=DeleteColumn a@1=hidden")
+	_, err = fromLive(t, source, source, Options{})
+	refused(t, err, "the same table")
 	want, _ := source.Descriptor(t.Context(), tableName)
 	if got, _ := target.Descriptor(t.Context(), tableName); !proto.Equal(pb.FromTable(got), pb.FromTable(want)) {
 		t.Errorf("the descriptor is %v, want %v", got.Attributes, want.Attributes)

@@ -147,6 +147,8 @@ func (s *snapshot) addRegion(listed *snapshotpb.SnapshotRegionManifest) error {
 func (s *snapshot) Descriptor() *schema.Table  { return s.descriptor }
 func (*snapshot) keepsRaw(*schema.Family) bool { return true }
 
+func (*snapshot) is(context.Context, *client.Table) (bool, error) { return false, nil }
+
 func (s *snapshot) regions() (rows []cell.Range) {
 	for _, region := range s.layout {
 		rows = append(rows, cell.Range{Start: region.Start, End: region.End})
