@@ -15,6 +15,7 @@ import (
 
 	"github.com/minkedb/minke/internal/client"
 	"github.com/minkedb/minke/internal/hfile"
+	"github.com/minkedb/minke/internal/op"
 	"github.com/minkedb/minke/internal/pb"
 	"github.com/minkedb/minke/internal/pb/minkepb"
 	"github.com/minkedb/minke/internal/schema"
@@ -42,6 +43,8 @@ func Run(ctx context.Context, cluster *client.Client, snapshot string, store sto
 	manifest, err := transfer.Describe(ctx, cluster, snapshot)
 	if err == nil {
 		err = check(manifest)
+	} else if op.ClassOf(err) == op.SnapshotDoesNotExist {
+		err = fmt.Errorf("%w; a backup is a copy of a snapshot, which the shell takes: snapshot 'TABLE', '%s'", err, snapshot)
 	}
 	if err != nil {
 		return Result{}, err

@@ -62,6 +62,8 @@ func TestBackupsAreIncrementalAndRestoreElsewhere(t *testing.T) {
 	}
 	refused(t, restoreAs(t, target, folder, "first", "t"), "exists")
 	refused(t, restoreAs(t, target, folder, "third", "u"), "no backup named third")
+	_, missing := Run(t.Context(), target.Client, "t", storage.NewLocal(folder), Options{})
+	refused(t, missing, "snapshot 'TABLE', 't'")
 }
 
 func TestARestoredSnapshotRollsATableBack(t *testing.T) {
