@@ -59,6 +59,8 @@ func columnBloomKey(dst, row, qualifier []byte) cell.Key {
 type bloomFilter struct {
 	chunks block
 	hashes int
+	// size is the bytes of all chunks.
+	size int64
 	// byRow says that keys are rows or their prefixes, and not those of columnBloomKey.
 	byRow bool
 }
@@ -68,7 +70,7 @@ var errBloom = errors.New("a bloom filter is malformed")
 // parseBloom returns nil for a filter of a kind that Minke does not read. The file is then read without it.
 func parseBloom(body []byte, byRow bool) (*bloomFilter, error) {
 	in := cursor{rest: body}
-	version, _, hashes, hashType := in.fixed(4), in.fixed(8), in.fixed(4), in.fixed(4)
+	version, size, hashes, hashType := in.fixed(4), in.fixed(8), in.fixed(4), in.fixed(4)
 	if version != bloomVersion || hashType != murmurHash || hashes > maxBloomHashes {
 		return nil, nil
 	}
@@ -77,7 +79,7 @@ func parseBloom(body []byte, byRow bool) (*bloomFilter, error) {
 	if err != nil || !in.done() {
 		return nil, errBloom
 	}
-	return &bloomFilter{chunks, int(hashes), byRow}, nil
+	return &bloomFilter{chunks, int(hashes), int64(size), byRow}, nil
 }
 
 func (r *Reader) openBlooms(t *tail) (err error) {

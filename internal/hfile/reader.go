@@ -32,6 +32,8 @@ type Reader struct {
 	checksum checksumType
 	// blocksEnd is where the root index starts: all blocks that are loaded on demand lie before it.
 	blocksEnd int64
+	// indexSize is the unpacked size of all levels of the index.
+	indexSize int64
 }
 
 // Open reads a file's trailer and root index. The name is for errors. The reader owns the file, and closes it
@@ -74,6 +76,14 @@ func (r *Reader) Memory() int {
 		}
 	}
 	return size
+}
+
+// LookupSizes returns the unpacked bytes of the whole index and of the bloom filter, as the file states them.
+func (r *Reader) LookupSizes() (index, bloom int64) {
+	if r.bloom != nil {
+		bloom = r.bloom.size
+	}
+	return r.indexSize, bloom
 }
 
 // Properties reads the file's info block again.
@@ -190,6 +200,7 @@ func (r *Reader) open() error {
 	t.properties.describe(&r.info)
 	r.info.Size, r.info.Encoding = r.file.Size(), r.encoding
 	r.info.Cells, r.info.UnpackedSize = int64(t.trailer.GetCellCount()), int64(t.trailer.GetUnpackedSize())
+	r.indexSize = int64(t.trailer.GetUnpackedIndexSize())
 	if err := r.openIndex(t); err != nil {
 		return r.corrupt(r.blocksEnd, err)
 	}

@@ -72,10 +72,38 @@ func (s *Service) getRegionLoad(_ *op.Call, r *pb.GetRegionLoadRequest) (*pb.Get
 }
 
 func (s *Service) regionLoads(table *pb.TableName) (loads []*pb.RegionLoad) {
+	state := s.catalog.State()
 	for _, region := range s.onlineRegions(table) {
-		loads = append(loads, region.load())
+		load := region.load()
+		if listed := state.RegionNamed(region.name()); listed != nil {
+			s.addFileSizes(load, listed)
+		}
+		loads = append(loads, load)
 	}
 	return loads
+}
+
+// addFileSizes adds what only the files know, and so opens them. A shared file counts by the region's share.
+// One that cannot be opened is left out: reads report that.
+func (s *Service) addFileSizes(load *pb.RegionLoad, region *catalog.Region) {
+	var unpacked, roots, indexes, blooms int64
+	for _, store := range region.Stores {
+		for _, entry := range store.Files {
+			share := func(size int64) int64 {
+				return int64(float64(size) * float64(entry.Share) / float64(max(entry.Size, 1)))
+			}
+			file := s.node.RetainFile(entry.Path)
+			if reader, err := file.Reader(false); err == nil {
+				index, bloom := reader.LookupSizes()
+				unpacked, roots = unpacked+share(reader.Info().UnpackedSize), roots+share(int64(reader.Memory()))
+				indexes, blooms = indexes+share(index), blooms+share(bloom)
+			}
+			file.Release()
+		}
+	}
+	load.StoreUncompressedSize_MB, load.RootIndexSize_KB = megabytes(unpacked), kilobytes(roots)
+	load.StorefileIndexSize_KB = new(uint64(load.GetRootIndexSize_KB()))
+	load.TotalStaticIndexSize_KB, load.TotalStaticBloomSize_KB = kilobytes(indexes), kilobytes(blooms)
 }
 
 func (r onlineRegion) load() *pb.RegionLoad {
@@ -110,6 +138,8 @@ func (r onlineRegion) load() *pb.RegionLoad {
 // megabytes rounds as HBase does: down, but never to zero, since MapReduce skips a region of that size.
 func megabytes(size int64) *uint32 { return new(uint32(max(size>>20, min(size, 1)))) }
 
+func kilobytes(size int64) *uint32 { return megabytes(size << 10) }
+
 func compactionState(open *node.Region) pb.RegionLoad_CompactionState {
 	switch running := open.ShowCompactions(); {
 	case running.Major && running.Minor:
@@ -126,8 +156,8 @@ func compactionState(open *node.Region) pb.RegionLoad_CompactionState {
 // lastMajorCompactionOfTable is that of the region which has gone longest without one.
 func (s *Service) lastMajorCompactionOfTable(_ *op.Call, r *pb.MajorCompactionTimestampRequest) (*pb.MajorCompactionTimestampResponse, error) {
 	var oldest uint64
-	for i, load := range s.regionLoads(r.GetTableName()) {
-		if last := load.GetLastMajorCompactionTs(); i == 0 || last < oldest {
+	for i, region := range s.onlineRegions(r.GetTableName()) {
+		if last := region.load().GetLastMajorCompactionTs(); i == 0 || last < oldest {
 			oldest = last
 		}
 	}

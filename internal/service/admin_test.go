@@ -156,4 +156,9 @@ func TestMetricsFollowAFlush(t *testing.T) {
 	if load := loads()[1]; load.GetMemStoreSize_MB() != 0 || load.GetStorefiles() != 1 || load.GetStorefileSize_MB() != 1 {
 		t.Errorf("after a flush: %v", load)
 	}
+	load := loads()[1]
+	sizes := [...]uint32{load.GetStoreUncompressedSize_MB(), load.GetRootIndexSize_KB(), load.GetTotalStaticIndexSize_KB(), load.GetTotalStaticBloomSize_KB()}
+	if sizes != [...]uint32{1, 1, 1, 1} {
+		t.Errorf("the sizes of one small file should all round to 1: %v", load)
+	}
 }
