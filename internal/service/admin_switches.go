@@ -1,8 +1,6 @@
 package service
 
 import (
-	"strings"
-
 	"github.com/minkedb/minke/internal/catalog"
 	"github.com/minkedb/minke/internal/op"
 	"github.com/minkedb/minke/internal/pb"
@@ -60,18 +58,6 @@ func (s *Service) setNormalizer(_ *op.Call, r *pb.SetNormalizerRunningRequest) (
 
 func (s *Service) isNormalizerEnabled(*op.Call, *pb.IsNormalizerEnabledRequest) (*pb.IsNormalizerEnabledResponse, error) {
 	return &pb.IsNormalizerEnabledResponse{Enabled: s.isOn(catalog.NormalizerSwitch)}, nil
-}
-
-// normalize succeeds only where HBase would have nothing to do either.
-func (s *Service) normalize(_ *op.Call, r *pb.NormalizeRequest) (*pb.NormalizeResponse, error) {
-	on := s.isOn(catalog.NormalizerSwitch)
-	tables, err := s.selectTables(selection{names: r.GetTableNames(), namespace: r.GetNamespace(), regex: r.Regex})
-	for _, table := range tables {
-		if *on && table.State == catalog.Enabled && strings.EqualFold(table.Schema.Lookup("NORMALIZATION_ENABLED"), "true") {
-			return nil, op.Unsupported("the region normalizer, which table " + table.Schema.Name.String() + " asks for")
-		}
-	}
-	return &pb.NormalizeResponse{NormalizerRan: on}, err
 }
 
 func (s *Service) setJanitor(_ *op.Call, r *pb.EnableCatalogJanitorRequest) (*pb.EnableCatalogJanitorResponse, error) {
