@@ -44,6 +44,8 @@ func (c *serveCommand) Validate() error {
 		return errors.New("give --data or --in-memory, not both")
 	case c.CompactionMinFiles < 2:
 		return errors.New("--compaction-min-files must be 2 or more")
+	case c.MajorCompactionInterval < 0:
+		return errors.New("--major-compaction-interval cannot be negative: give 0 for never")
 	case c.PortOffset < 0 || c.PortOffset > 65535-int(server.DefaultRPCPort):
 		return fmt.Errorf("--port-offset must be from 0 to %d", 65535-server.DefaultRPCPort)
 	}

@@ -99,6 +99,8 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"memory = 1GiB":    "line 1",
 		"memory = 'a lot'": "not a size",
 		"rpc-port = 70000": "not a port",
+
+		"major-compaction-interval = '-1h'": "negative",
 	} {
 		output, err := minke(t, "serve", "--config", configure(t, text)).CombinedOutput()
 		if err == nil || !strings.Contains(string(output), want) {
