@@ -28,7 +28,7 @@ func listen(host net.IP, port Port, flag string) (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host.String(), strconv.Itoa(int(port))))
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("port %d is in use: stop what listens there, or move Minke with --port-offset 100 or %s", port, flag)
+		return nil, fmt.Errorf("port %d is in use: stop what listens there, or move Minke with --port-offset N or %s", port, flag)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
@@ -46,7 +46,8 @@ func advertiser(advertise string, rpc net.Addr) (func(local net.Addr) string, er
 	if givenHost, givenPort, err := net.SplitHostPort(advertise); err == nil {
 		host, port = givenHost, givenPort
 	}
-	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/, ") {
+	isHost := net.ParseIP(host) != nil || host != "" && !strings.ContainsAny(host, "/,: ")
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || !isHost {
 		return nil, fmt.Errorf("--advertise takes HOST or HOST:PORT, not %q", advertise)
 	}
 	address := net.JoinHostPort(host, port)

@@ -76,5 +76,6 @@ func TestUnsafeOrImpossibleOptionsAreRefused(t *testing.T) {
 	refused(t, server.Options{Listen: "0.0.0.0"}, "--insecure")
 	refused(t, server.Options{Memory: 1 << 20}, "--memory")
 	refused(t, server.Options{Advertise: "host:port"}, "--advertise")
+	refused(t, server.Options{Advertise: "a:b:c"}, "--advertise")
 	refused(t, server.Options{RPCPort: server.Off}, "--zookeeper-port off")
 }
