@@ -13,24 +13,54 @@ func (r *Reader) Salvage(out *Writer) (lost []cell.Range, err error) {
 	if err != nil {
 		return nil, err
 	}
+	lose := func(start, end []byte) {
+		if last := len(lost) - 1; last >= 0 && bytes.Equal(lost[last].End, start) {
+			lost[last].End = end
+		} else {
+			lost = append(lost, cell.Range{Start: start, End: end})
+		}
+	}
 	bounds = append(bounds, nil)
 	for i := range len(bounds) - 1 {
 		rows := cell.Range{Start: bounds[i], End: bounds[i+1]}
-		// Nothing is written until all of it has been read once, since a row may end in a damaged block.
-		switch err := r.eachCell(rows, func(cell.KV, uint64) error { return nil }); {
-		case err == nil:
-			if err := r.eachCell(rows, out.Append); err != nil {
-				return nil, err
-			}
-		case !isDamage(err):
+		good, found, err := r.readablePart(rows)
+		if found {
+			err = r.eachCell(good, out.Append)
+		}
+		if err != nil {
 			return nil, err
-		case len(lost) > 0 && bytes.Equal(lost[len(lost)-1].End, rows.Start):
-			lost[len(lost)-1].End = rows.End
-		default:
-			lost = append(lost, rows)
+		}
+		if !found {
+			lose(rows.Start, rows.End)
+			continue
+		}
+		if !bytes.Equal(good.Start, rows.Start) {
+			lose(rows.Start, good.Start)
+		}
+		if !bytes.Equal(good.End, rows.End) {
+			lose(good.End, rows.End)
 		}
 	}
 	return lost, nil
+}
+
+// readablePart takes the rows of one block, and leaves out the first and the last if they may reach into a damaged neighbour.
+func (r *Reader) readablePart(rows cell.Range) (good cell.Range, found bool, err error) {
+	for _, start := range [][]byte{rows.Start, append(bytes.Clone(rows.Start), 0)} {
+		good = cell.Range{Start: start, End: rows.End}
+		var last []byte
+		err := r.eachCell(good, func(c cell.KV, _ uint64) error {
+			last = append(last[:0], c.Row()...)
+			return nil
+		})
+		if !isDamage(err) {
+			return good, err == nil, err
+		}
+		if bytes.Compare(last, start) > 0 {
+			return cell.Range{Start: start, End: last}, true, nil
+		}
+	}
+	return good, false, nil
 }
 
 func isDamage(err error) bool {

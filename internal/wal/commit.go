@@ -62,6 +62,9 @@ func (l *Log) commit(g group) bool {
 	for attempt := 1; len(g.frame) > FrameHeaderSize; attempt++ {
 		err := l.write(g)
 		if err == nil {
+			if attempt > 1 {
+				slog.Info("the log can be written again")
+			}
 			break
 		}
 		l.abandonSegment()

@@ -2,6 +2,7 @@ package wal
 
 import (
 	"bytes"
+	"cmp"
 	"hash/crc32"
 )
 
@@ -61,7 +62,7 @@ type Gap struct {
 }
 
 // Salvage writes the whole frames of a damaged log file to out, and returns what lies between them.
-// Zeros at the end are no gap, unless they begin before synced.
+// Synced is the size that was durable, or zero if that is unknown. A torn tail beyond it is no gap.
 func Salvage(file []byte, synced int64, out *Writer) (gaps []Gap, err error) {
 	var end int64
 	var last []byte
@@ -91,7 +92,7 @@ func Salvage(file []byte, synced int64, out *Writer) (gaps []Gap, err error) {
 		end = offset + FrameHeaderSize + int64(len(payload))
 		offset = end - 1
 	}
-	if to := max(synced, int64(len(bytes.TrimRight(file, "\x00")))); to > end {
+	if to := cmp.Or(synced, int64(len(bytes.TrimRight(file, "\x00")))); to > end {
 		gaps = append(gaps, Gap{From: end, To: to, Before: last})
 	}
 	return gaps, nil

@@ -81,7 +81,9 @@ func TestSalvageGetsANodeServingAndNamesTheLoss(t *testing.T) {
 		"log sector":         {node.LogFolder, zeroAt(300), verify.Damaged, "made between 2027-", 4},
 		"log cut short":      {node.LogFolder, halve, verify.Damaged, "the end of the file", 12},
 		"log missing":        {node.LogFolder, remove, verify.Missing, "had not been flushed", 24},
-		"store file block":   {node.DataFolder, zeroAt(2500), verify.Damaged, "from row '38'", 124},
+		"first block":        {node.DataFolder, zeroAt(100), verify.Damaged, "from row '06' up to row '38", 66},
+		"middle block":       {node.DataFolder, zeroAt(1500), verify.Damaged, "from row '37' up to row '7", 68},
+		"last block":         {node.DataFolder, zeroAt(2500), verify.Damaged, "from row '69' up to the end", 62},
 		"store file trailer": {node.DataFolder, halve, verify.Damaged, "from row '06' up to the end", 188},
 		"store file missing": {node.DataFolder, remove, verify.Missing, "in snapshot s", 188},
 	} {
@@ -116,7 +118,7 @@ func TestSalvageGetsANodeServingAndNamesTheLoss(t *testing.T) {
 }
 
 func wantWithinLostRows(t *testing.T, differences []string, loss string) {
-	lost := regexp.MustCompile(`family (\w), from row '(\d+)' up to (?:row '(\d+)')?`).FindStringSubmatch(loss)
+	lost := regexp.MustCompile(`family (\w), from row '(\d+)' up to (?:row '([^']+)')?`).FindStringSubmatch(loss)
 	for _, line := range differences {
 		key := strings.Split(line, "/")
 		if family, row := key[2], key[3]; family != lost[1] || row < lost[2] || lost[3] != "" && row >= lost[3] {
