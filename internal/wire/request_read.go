@@ -7,15 +7,6 @@ import (
 	"github.com/minkedb/minke/internal/op"
 )
 
-// The attributes of operations that mean something to the server.
-const (
-	rawAttribute        = "_raw_"
-	isolationAttribute  = "_isolationlevel_"
-	ttlAttribute        = "_ttl"
-	resultsAttribute    = "_rr_"
-	visibilityAttribute = "VISIBILITY"
-)
-
 // queryNumbers is where Get and Scan keep the fields that they share.
 type queryNumbers struct {
 	column, attribute, filter, time, versions, cacheBlocks, storeLimit, storeOffset, familyTime, onDemand, metrics uint64
@@ -82,10 +73,8 @@ func (r *Request) scanOf(f fields) *op.Scan {
 		case 24:
 			s.NeedCursor = f.flag()
 		case scanNumbers.attribute:
-			if name, value := f.pair(); string(name) == rawAttribute {
-				s.Raw = isTrue(value)
-			}
-			fallthrough
+			name, value := f.pair()
+			r.fail(SetScanAttribute(s, name, value))
 		default:
 			r.queryField(&f, scanNumbers, &s.Query)
 		}
@@ -106,9 +95,8 @@ func (r *Request) queryField(f *fields, numbers *queryNumbers, q *op.Query) {
 		push(r, &r.columns, r.column(f.inner()))
 		q.Columns = last(r.columns, len(q.Columns)+1)
 	case numbers.attribute:
-		if name, value := r.attribute(f); string(name) == isolationAttribute {
-			q.ReadUncommitted = isTrue(value)
-		}
+		name, value := f.pair()
+		r.fail(SetQueryAttribute(q, name, value))
 	case numbers.filter:
 		q.Filter = r.filter(f)
 	case numbers.time:
@@ -135,8 +123,6 @@ func (r *Request) queryField(f *fields, numbers *queryNumbers, q *op.Query) {
 // last returns the final count values of a list, with no room to append into it.
 func last[T any](list []T, count int) []T { return list[len(list)-count : len(list) : len(list)] }
 
-func isTrue(attribute []byte) bool { return len(attribute) == 1 && attribute[0] != 0 }
-
 func (r *Request) column(f fields) (columns op.Columns) {
 	for f.next() {
 		switch f.number {
@@ -148,14 +134,6 @@ func (r *Request) column(f fields) (columns op.Columns) {
 		}
 	}
 	return columns
-}
-
-// attribute refuses visibility labels, since a cell stored without its label would be shown to everyone.
-func (r *Request) attribute(f *fields) (name, value []byte) {
-	if name, value = f.pair(); string(name) == visibilityAttribute {
-		r.fail(op.Unsupported("visibility labels"))
-	}
-	return name, value
 }
 
 func (r *Request) filter(f *fields) op.Filter {

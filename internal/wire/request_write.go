@@ -1,8 +1,6 @@
 package wire
 
 import (
-	"encoding/binary"
-
 	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/op"
 )
@@ -24,7 +22,8 @@ func (r *Request) mutation(message fields) *op.Mutation {
 		case 4:
 			m.Timestamp = int64(f.value)
 		case 5:
-			r.mutationAttribute(&f, m)
+			name, value := f.pair()
+			r.fail(SetMutationAttribute(m, name, value))
 		case 6:
 			m.Durability = op.Durability(r.enum(&f, uint64(op.FsyncWAL), "durability"))
 		case 7:
@@ -59,19 +58,6 @@ func (r *Request) enum(f *fields, largest uint64, what string) uint64 {
 		return 0
 	}
 	return f.value
-}
-
-func (r *Request) mutationAttribute(f *fields, m *op.Mutation) {
-	switch name, value := r.attribute(f); string(name) {
-	case resultsAttribute:
-		m.OmitResult = !isTrue(value)
-	case ttlAttribute:
-		if len(value) < 8 {
-			r.fail(op.Errorf(op.DoNotRetry, "the attribute %s has %d bytes, and needs 8", ttlAttribute, len(value)))
-			return
-		}
-		m.TTL = int64(binary.BigEndian.Uint64(value))
-	}
 }
 
 // familyCells builds the cells of a ColumnValue, whose fields may come in any order.
