@@ -189,3 +189,15 @@ func (t *Table) disabled(ctx context.Context) bool {
 	stored, _ := out.Cells.Cut()
 	return proto.Unmarshal(stored.Value(), &state) == nil && state.GetState() == pb.TableState_DISABLED
 }
+
+// RegionUpTo returns the region in the last row of hbase:meta that is not after metaRow, or nil if that is no live region's.
+func (c *Client) RegionUpTo(ctx context.Context, metaRow []byte) (*Location, error) {
+	scan := op.NewScan()
+	scan.Start, scan.Reversed, scan.Columns = metaRow, true, []op.Columns{{Family: []byte("info")}}
+	rows := c.Table(schema.MetaTable).Scan(ctx, scan, ScanOptions{Limit: 1})
+	defer rows.Close()
+	if !rows.Next() {
+		return nil, rows.Err()
+	}
+	return parseLocation(rows.Cells())
+}

@@ -68,7 +68,7 @@ func (r *reader) accept(view *View, scan *op.Scan, noWait bool) (err error) {
 		return err
 	}
 	if r.hooks = r.filter.Hooks(); scan.Batch > 0 && r.hooks.Has(filter.WholeRows) {
-		return op.Errorf(op.DoNotRetry, "Cannot set batch on a scan using a filter that decides on whole rows")
+		return op.Errorf(op.DoNotRetry, "IncompatibleFilterException: Cannot set batch on a scan using a filter that decides on whole rows")
 	}
 	// With a batch, a client could tell from the partial flag that the rest of the row went unread.
 	if scan.Batch <= 0 && r.filter.FirstCellOnly() {

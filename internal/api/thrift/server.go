@@ -1,0 +1,118 @@
+// Package thrift serves HBase's two Thrift interfaces through a client. Each port recognises buffered and framed
+// messages, the binary and compact protocols, and HTTP.
+package thrift
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/minkedb/minke/internal/api/scanners"
+	"github.com/minkedb/minke/internal/api/tcp"
+	"github.com/minkedb/minke/internal/client"
+	"github.com/minkedb/minke/internal/op"
+)
+
+// Options is what a port needs of its node.
+type Options struct {
+	Client *client.Client
+	Budget Budget
+	// Guard wraps the handler of requests that come over HTTP, to keep web pages out.
+	Guard func(http.Handler) http.Handler
+	// Address is the host:port of the node's RPC port, which region locations give for a client in the same process.
+	Address string
+}
+
+// Budget bounds the memory of requests and replies. *service.Service is one.
+type Budget interface {
+	Reserve(share op.Share, bytes int, wait time.Duration) error
+	Release(share op.Share, bytes int)
+}
+
+// Server serves one version of the interface on one port.
+type Server struct {
+	*gateway
+	listener *tcp.Server
+	web      *http.Server
+}
+
+// gateway is what the calls on one port share.
+type gateway struct {
+	Options
+	methods  map[string]method
+	scanners *scanners.Table[*scanner]
+	// scanBytes is the memory of the requests that opened the scanners.
+	scanBytes atomic.Int64
+	// exchanges holds the buffers, so that an idle connection has none.
+	exchanges sync.Pool
+}
+
+// Serve1 starts to serve Thrift 1. It takes over the listener.
+func Serve1(listener net.Listener, options Options) *Server {
+	return serve(listener, newGateway(options, methodsOfOne(), scannerLeaseOfOne))
+}
+
+// Serve2 starts to serve Thrift 2. It takes over the listener.
+func Serve2(listener net.Listener, options Options) *Server {
+	return serve(listener, newGateway(options, methodsOfTwo(), scannerLeaseOfTwo))
+}
+
+func newGateway(options Options, methods map[string]method, lease time.Duration) *gateway {
+	g := &gateway{Options: options, methods: methods, scanners: scanners.New[*scanner](maxScanners, lease)}
+	g.exchanges.New = func() any { return newExchange(g) }
+	return g
+}
+
+func serve(listener net.Listener, g *gateway) *Server {
+	s := &Server{gateway: g, web: newWebServer(g)}
+	s.listener = tcp.Serve(listener, s.serveConnection)
+	return s
+}
+
+// Close answers the calls that have been read, and closes the connections and scanners.
+func (s *Server) Close() {
+	s.listener.Close()
+	s.scanners.Close()
+}
+
+func (s *Server) serveConnection(ctx context.Context, conn *net.TCPConn) {
+	socket := &socket{conn: conn}
+	if socket.await() != nil {
+		return
+	}
+	// No message starts with a capital letter: as a length it would be over 1 GiB.
+	if first := socket.early[0]; 'A' <= first && first <= 'Z' {
+		serveHTTP(s.web, conn, socket.early)
+		return
+	}
+	for s.serveArrived(ctx, socket) && ctx.Err() == nil && socket.await() == nil {
+	}
+}
+
+// serveArrived answers calls until no byte of another is waiting, and reports whether the connection can go on.
+func (s *Server) serveArrived(ctx context.Context, socket *socket) bool {
+	x := s.exchanges.Get().(*exchange)
+	x.in.source.Reset(socket)
+	for more := true; more; more = x.in.source.Buffered() > 0 {
+		socket.restart()
+		reply, inStep := x.answer(ctx)
+		socket.restart()
+		err := socket.send(reply)
+		x.finish()
+		if err != nil || !inStep {
+			socket.drain()
+			return false
+		}
+	}
+	s.recycle(x)
+	return true
+}
+
+// recycle takes back an exchange whose last message was read to its end. After any other its protocols are in no known state.
+func (g *gateway) recycle(x *exchange) {
+	x.in.source.Reset(nil)
+	g.exchanges.Put(x)
+}
