@@ -69,6 +69,10 @@ func (x *exchange) answer(ctx context.Context) (reply []byte, inStep bool) {
 			reply, inStep = nil, false
 		}
 	}()
+	return x.respond(ctx)
+}
+
+func (x *exchange) respond(ctx context.Context) (reply []byte, inStep bool) {
 	compact, err := x.in.begin()
 	if err != nil {
 		return nil, false
