@@ -130,6 +130,10 @@ func (c *connection) writeFrames() {
 func (c *connection) readReplies() error {
 	in := bufio.NewReaderSize(c.socket, 32<<10)
 	for {
+		// An idle connection must hold no buffer, which may be as large as the largest reply.
+		if _, err := in.Peek(1); err != nil {
+			return networkFailure(c.address, err)
+		}
 		frame := buffers.Get().(*bytes.Buffer)
 		if err := readFrame(in, frame); err != nil {
 			return networkFailure(c.address, err)
