@@ -73,7 +73,10 @@ public final class Differential {
   private boolean passes(int seed) throws InterruptedException {
     try {
       Trial.Difference difference = play(seed);
-      if (difference == null) return true;
+      if (difference == null) {
+        System.out.println("pass seed " + seed);
+        return true;
+      }
       difference = new Shrinker(servers, difference, number("--shrink")).shrink();
       System.out.println("FAIL seed " + seed + "\n" + difference.report());
     } catch (IOException | RuntimeException e) {

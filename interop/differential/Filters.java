@@ -86,7 +86,7 @@ record Filters(Dice dice, int tick, boolean reversed) {
       case 0 -> cellTest(avoid);
       case 1 -> valueTest();
       case 2 -> rowTest(avoid);
-      default -> columnSeeker();
+      default -> columnSeeker(avoid);
     };
   }
 
@@ -142,8 +142,10 @@ record Filters(Dice dice, int tick, boolean reversed) {
     };
   }
 
-  private Filter columnSeeker() {
-    return switch (dice.pick("ColumnPrefix", "MultipleColumnPrefix", "ColumnRange", "ColumnPaginationFrom", "HintingTimestamps")) {
+  private Filter columnSeeker(Set<Risk> avoid) {
+    List<String> kinds = new ArrayList<>(List.of("ColumnPrefix", "MultipleColumnPrefix", "ColumnRange", "HintingTimestamps"));
+    if (!avoid.contains(Risk.COLUMN_COUNT)) kinds.add("ColumnPaginationFrom");
+    return switch (dice.pick(kinds.toArray(String[]::new))) {
       case "ColumnPrefix" -> new ColumnPrefixFilter(dice.bytes(Words.QUALIFIERS));
       case "MultipleColumnPrefix" -> new MultipleColumnPrefixFilter(distinct("q", "p", "r", "o", "\\xFF").toArray(byte[][]::new));
       case "ColumnRange" -> new ColumnRangeFilter(qualifierBound(), dice.pick(true, false), qualifierBound(), dice.pick(true, false));

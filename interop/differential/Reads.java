@@ -30,7 +30,7 @@ record Reads(Dice dice, int tick, Schema.Style style) {
     dice.say("scan");
     Scan scan = whole().setReversed(dice.oneIn(4, "reversed"));
     bounds(scan);
-    if (dice.oneIn(8, "raw")) raw(scan);
+    if (style != Schema.Style.EMPTY_QUALIFIER && dice.oneIn(8, "raw")) raw(scan);
     // A raw scan that names a column is an error.
     if (dice.oneIn(scan.isRaw() ? 20 : 2)) columns(scan::addFamily, scan::addColumn, !scan.isRaw());
     if (dice.oneIn(2, "versions")) scan.readVersions(dice.pick(1000, 2, 3));

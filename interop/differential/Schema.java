@@ -20,7 +20,10 @@ final class Schema {
   enum Style {
     /** May keep deleted cells. */
     PLAIN,
-    /** Has cells without a qualifier, and so is not read by filters that seek within a row. */
+    /**
+     * Has cells without a qualifier. HBase misses family markers when it skips those within a block or by a filter's hint,
+     * and loops when it seeks on from a marker among them. So: no small blocks, column seeks, TTL or selective raw scans.
+     */
     EMPTY_QUALIFIER,
     /** Has no ROWCOL bloom filter, and one marker in each write. */
     NEW_VERSION_BEHAVIOR
@@ -51,7 +54,7 @@ final class Schema {
     dice.say("versions");
     int versions = dice.pick(1, 2, 3, 100);
     family.setMaxVersions(versions);
-    if (dice.oneIn(3, "expired-up-to")) {
+    if (style != Style.EMPTY_QUALIFIER && dice.oneIn(3, "expired-up-to")) {
       long cutoff = dice.between(1, Words.LAST_TICK / 2) * Dice.TICK + Dice.TICK / 2;
       family.setTimeToLive((int) ((System.currentTimeMillis() - cutoff) / 1000));
       if (dice.oneIn(2, "min-versions")) family.setMinVersions(dice.between(1, Math.min(versions, 2)));
@@ -67,7 +70,7 @@ final class Schema {
     if (dice.oneIn(2, "bloom")) {
       family.setBloomFilterType(style == Style.NEW_VERSION_BEHAVIOR ? dice.say(BloomType.NONE) : dice.pick(BloomType.NONE, BloomType.ROWCOL));
     }
-    if (dice.oneIn(2, "block-size")) family.setBlocksize(dice.pick(1024, 1024, 4096));
+    if (style != Style.EMPTY_QUALIFIER && dice.oneIn(2, "block-size")) family.setBlocksize(dice.pick(1024, 1024, 4096));
     if (dice.oneIn(6, "gz")) family.setCompressionType(Compression.Algorithm.GZ);
     return family.build();
   }

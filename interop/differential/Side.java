@@ -24,11 +24,14 @@ final class Side implements AutoCloseable {
   private final Admin admin;
   private final Table table;
   private final Maintenance maintenance;
+  private final String schema;
+  private boolean silent;
 
   Side(Connection connection, Dice schema) throws IOException {
     TableName name = TableName.valueOf("differential-" + UUID.randomUUID());
     admin = connection.getAdmin();
     style = Schema.create(schema, admin, name);
+    this.schema = schema.words();
     table = connection.getTable(name);
     maintenance = new Maintenance(admin, name);
   }
@@ -36,15 +39,21 @@ final class Side implements AutoCloseable {
   Answer call(Step step, Dice dice) throws InterruptedException {
     Answer answer = new Answer();
     try {
-      call(step.kind(), dice, new Writes(dice, step.tick(), style), new Reads(dice, step.tick(), style), answer);
+      call(step.kind(), dice, new Writes(dice, step.tick(), style, false), new Reads(dice, step.tick(), style), answer);
     } catch (UncheckedIOException e) {
       answer.add(e.getCause());
     } catch (IOException | IllegalArgumentException e) {
       answer.add(e);
     }
     // Shrinking would repeat the call, and a server that loops on it would grind to a halt.
-    if (answer.timedOut) throw new IllegalStateException("no answer to: " + dice.words() + " (" + answer.detail + ")");
+    silent = answer.timedOut;
+    if (silent) throw new IllegalStateException("no answer to: " + dice.words() + " after: " + schema + " (" + answer.detail + ")");
     return answer;
+  }
+
+  /** Whether the server failed to answer the last call. */
+  boolean silent() {
+    return silent;
   }
 
   private void call(Step.Kind kind, Dice dice, Writes writes, Reads reads, Answer answer) throws IOException, InterruptedException {

@@ -77,6 +77,8 @@ final class Trial implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
+    // A table cannot be disabled while a server loops on it.
+    if (reference.silent() || subject.silent()) return;
     reference.close();
     subject.close();
   }

@@ -14,7 +14,12 @@ import org.apache.hadoop.hbase.io.TimeRange;
 import org.apache.hadoop.hbase.util.Bytes;
 
 /** Draws mutations. */
-record Writes(Dice dice, int tick, Schema.Style style) {
+record Writes(Dice dice, int tick, Schema.Style style, boolean conditional) {
+  /** HBase notices an unknown family only if the condition holds, and Minke always. */
+  private byte[] family() {
+    return conditional ? dice.bytes(Words.FAMILIES) : Words.family(dice);
+  }
+
   private byte[] qualifier() {
     return dice.bytes(Arrays.copyOf(Words.QUALIFIERS, Words.QUALIFIERS.length - (style == Schema.Style.EMPTY_QUALIFIER ? 0 : 1)));
   }
@@ -27,7 +32,7 @@ record Writes(Dice dice, int tick, Schema.Style style) {
     dice.say("put");
     Put put = new Put(row);
     do {
-      put.addColumn(Words.family(dice), qualifier(), Words.timestamp(dice, tick), dice.bytes(Words.VALUES));
+      put.addColumn(family(), qualifier(), Words.timestamp(dice, tick), dice.bytes(Words.VALUES));
     } while (dice.oneIn(2));
     if (dice.oneIn(30, "ttl")) put.setTTL(dice.pick(1L, Long.MAX_VALUE / 2));
     return put;
@@ -39,10 +44,10 @@ record Writes(Dice dice, int tick, Schema.Style style) {
     Delete delete = new Delete(row);
     do {
       switch (dice.pick("version", "version", "column", "column", "family-version", "family")) {
-        case "version" -> delete.addColumn(Words.family(dice), qualifier(), Words.timestamp(dice, tick));
-        case "column" -> delete.addColumns(Words.family(dice), qualifier(), Words.timestamp(dice, tick));
-        case "family-version" -> delete.addFamilyVersion(Words.family(dice), Words.timestamp(dice, tick));
-        default -> delete.addFamily(Words.family(dice), Words.timestamp(dice, tick));
+        case "version" -> delete.addColumn(family(), qualifier(), Words.timestamp(dice, tick));
+        case "column" -> delete.addColumns(family(), qualifier(), Words.timestamp(dice, tick));
+        case "family-version" -> delete.addFamilyVersion(family(), Words.timestamp(dice, tick));
+        default -> delete.addFamily(family(), Words.timestamp(dice, tick));
       }
     } while (severalMarkers() && dice.oneIn(4));
     return delete;
@@ -54,7 +59,7 @@ record Writes(Dice dice, int tick, Schema.Style style) {
     dice.say("delete");
     if (dice.oneIn(4, "all-counters")) return delete.addFamily(Bytes.toBytes(Words.STAMPED));
     dice.say("latest");
-    return delete.addColumn(Words.family(dice), qualifier());
+    return delete.addColumn(family(), qualifier());
   }
 
   static void pause() {
@@ -94,8 +99,8 @@ record Writes(Dice dice, int tick, Schema.Style style) {
     CheckAndMutate.Builder check = CheckAndMutate.newBuilder(row);
     dice.say("if");
     switch (dice.pick("absent", "value", "value", "filter")) {
-      case "absent" -> check.ifNotExists(Words.family(dice), qualifier());
-      case "value" -> check.ifMatches(Words.family(dice), qualifier(), dice.pick(Filters.OPERATORS), dice.bytes(Words.VALUES));
+      case "absent" -> check.ifNotExists(family(), qualifier());
+      case "value" -> check.ifMatches(family(), qualifier(), dice.pick(Filters.OPERATORS), dice.bytes(Words.VALUES));
       default -> check.ifMatches(new Filters(dice, tick, false).condition());
     }
     if (dice.oneIn(6, "time")) {
@@ -103,12 +108,13 @@ record Writes(Dice dice, int tick, Schema.Style style) {
       check.timeRange(TimeRange.between(range[0], range[1]));
     }
     dice.say("then");
+    Writes then = new Writes(dice, tick, style, true);
     return switch (dice.below(7)) {
-      case 0, 1, 2 -> check.build(put(row));
-      case 3 -> check.build(delete(row));
-      case 4 -> check.build(increment(row));
-      case 5 -> check.build(append(row));
-      default -> check.build(rowMutations(row));
+      case 0, 1, 2 -> check.build(then.put(row));
+      case 3 -> check.build(then.delete(row));
+      case 4 -> check.build(then.increment(row));
+      case 5 -> check.build(then.append(row));
+      default -> check.build(then.rowMutations(row));
     };
   }
 }
