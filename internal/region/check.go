@@ -63,7 +63,8 @@ func compare(condition *op.Condition, found cell.KV, multiRow bool) (bool, error
 func (w *writer) newGet(row []byte, during op.TimeRange) {
 	columns := w.get.Columns[:0]
 	w.get = op.Get{Query: op.NewQuery(), Row: row}
-	w.get.Columns, w.get.Time = columns, during
+	// Unlike a client's get, a check in HBase shows its filter every family at once.
+	w.get.Columns, w.get.Time, w.get.OnDemandFamilies = columns, during, false
 }
 
 // want adds a column to the next read. Columns must come in order.
