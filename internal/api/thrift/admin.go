@@ -73,16 +73,6 @@ func (c *call) regions(name schema.TableName) ([]*client.Location, error) {
 	return regions, ignoring(op.TableNotFound, err)
 }
 
-// reach returns where a Java client finds a server. One in this process names no port of its own.
-func (c *call) reach(server *pb.ServerName) (host string, port int32) {
-	if server.GetPort() == 0 {
-		if own, err := pb.NewServerName(c.Address, 0); err == nil {
-			server = own
-		}
-	}
-	return server.GetHostName(), int32(server.GetPort())
-}
-
 func (c *call) tableNames(request *pb.GetTableNamesRequest) ([]*pb.TableName, error) {
 	var reply pb.GetTableNamesResponse
 	err := c.Client.CallMaster(c.ctx, "GetTableNames", request, &reply)

@@ -57,7 +57,7 @@ func start(t testing.TB) *fixture {
 	s := servertest.Start(t, server.Options{})
 	s.CreateTable("t", "m")
 	f := &fixture{TB: t, budget: &meter{Budget: s.Service}}
-	f.options = thrift.Options{Client: client.New(client.Config{Local: s.Service}), Budget: f.budget, Guard: guard.Guard{}.Wrap, Address: "node:16020"}
+	f.options = thrift.Options{Client: client.New(client.Config{Local: s.Service, LocalAddress: "node:16020"}), Budget: f.budget, Guard: guard.Guard{}.Wrap}
 	t.Cleanup(func() {
 		if requests, replies := f.budget.held[op.Requests].Load(), f.budget.held[op.Replies].Load(); requests != 0 || replies != 0 {
 			t.Errorf("%d bytes of requests and %d of replies are still reserved", requests, replies)

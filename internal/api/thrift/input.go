@@ -92,7 +92,7 @@ func (in *input) begin() (compact bool, err error) {
 		return head[0] == compactMark, nil
 	case length <= maxNameLength && 'a' <= next && next <= 'z':
 		return false, nil
-	case next == binaryMark || next == compactMark || next == 0:
+	case next == binaryMark || next == compactMark || next == 0 && length <= maxRequestSize:
 		in.framed = true
 		if in.left = min(length, maxRequestSize); length > maxRequestSize {
 			in.refusal = errRequestTooBig

@@ -95,18 +95,17 @@ func getTableStates(c *call) (value, error) {
 	return mapOf(thrift.BOOL, names, func(name *pb.TableName) (string, value) { return name.Schema().String(), boolean(enabled[name]) }), err
 }
 
-func (c *call) regionOfOne(at *client.Location) value {
+func regionOfOne(at *client.Location) value {
 	region := &thrift1.Region{StartKey: at.Region.Start, EndKey: at.Region.End, ID: at.Region.Created, Name: at.Name, Version: 1}
 	if at.Server != nil {
-		host, port := c.reach(at.Server)
-		region.ServerName, region.Port = []byte(host), port
+		region.ServerName, region.Port = []byte(at.Server.GetHostName()), int32(at.Server.GetPort())
 	}
 	return generated(region)
 }
 
 func getTableRegions(c *call, name schema.TableName) (value, error) {
 	regions, err := c.regions(name)
-	return listOf(thrift.STRUCT, regions, c.regionOfOne), err
+	return listOf(thrift.STRUCT, regions, regionOfOne), err
 }
 
 func getRegionInfo(c *call) (value, error) {
@@ -116,7 +115,7 @@ func getRegionInfo(c *call) (value, error) {
 	} else if at == nil {
 		return value{}, op.Errorf(op.IO, "Cannot find row in %s, row=%s", schema.MetaTable, cell.Printable(c.row))
 	}
-	return c.regionOfOne(at), nil
+	return regionOfOne(at), nil
 }
 
 // compact asks for the compaction of a table or a region, and does not wait for it.

@@ -22,8 +22,6 @@ type Options struct {
 	Budget Budget
 	// Guard wraps the handler of requests that come over HTTP, to keep web pages out.
 	Guard func(http.Handler) http.Handler
-	// Address is the host:port of the node's RPC port, which region locations give for a client in the same process.
-	Address string
 }
 
 // Budget bounds the memory of requests and replies. *service.Service is one.

@@ -15,10 +15,9 @@ import (
 )
 
 // locationOfTwo leaves the region's id at zero, as HBase does.
-func (c *call) locationOfTwo(at *client.Location) value {
-	host, port := c.reach(at.Server)
+func locationOfTwo(at *client.Location) value {
 	return generated(&thrift2.Location{
-		Server: &thrift2.Server{Host: host, Port: port, StartCode: int64(at.Server.GetStartCode())},
+		Server: &thrift2.Server{Host: at.Server.GetHostName(), Port: int32(at.Server.GetPort()), StartCode: int64(at.Server.GetStartCode())},
 		Region: &thrift2.Region{Table: []byte(at.Region.Table.String()), StartKey: at.Region.Start, EndKey: at.Region.End},
 	})
 }
@@ -28,12 +27,12 @@ func getRegionLocation(c *call, name schema.TableName) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	return c.locationOfTwo(at), nil
+	return locationOfTwo(at), nil
 }
 
 func getAllRegionLocations(c *call, name schema.TableName) (value, error) {
 	regions, err := c.regions(name)
-	return listOf(thrift.STRUCT, regions, c.locationOfTwo), err
+	return listOf(thrift.STRUCT, regions, locationOfTwo), err
 }
 
 func getTableDescriptor(c *call, name schema.TableName) (value, error) {
