@@ -36,7 +36,9 @@ func layerOf(folder string) int {
 func TestImportsPointDown(t *testing.T) {
 	checked := 0
 	visit := func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+		// Tests, and the packages that only serve them, run whole servers.
+		forTests := strings.HasSuffix(name, "_test.go") || strings.HasSuffix(filepath.Dir(name), "test")
+		if err != nil || !strings.HasSuffix(name, ".go") || forTests {
 			return err
 		}
 		own := layerOf(filepath.ToSlash(filepath.Dir(name)))

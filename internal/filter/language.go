@@ -291,5 +291,5 @@ func comparatorArgument(text []byte) (*Object, error) {
 	case "regexstringnocase:":
 		return construct("RegexStringComparator", []any{operand, int64(javaregex.CaseInsensitive | javaregex.DotAll)})
 	}
-	return nil, errors.New("a comparator starts with binary:, binaryprefix:, substring:, regexstring: or regexstringnocase:")
+	return nil, errors.New("a comparator starts with binary, binaryprefix, substring, regexstring or regexstringnocase, and a colon")
 }

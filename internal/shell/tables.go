@@ -87,7 +87,7 @@ func (c *call) suggestTable(name string) string {
 }
 
 func (c *call) listFamilies() (hint string) {
-	c.Try(func() {
+	_ = c.Try(func() { // Without the descriptor there is just no hint.
 		hint = "A column is 'family:qualifier', and this table has " + strings.Join(familyColumns(c.descriptor()), " ")
 	})
 	return hint

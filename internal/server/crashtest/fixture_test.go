@@ -96,7 +96,7 @@ func readAll(t *testing.T, store storage.FS) (world, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer r.stop()
+	defer func() { _ = r.stop() }()
 	return r.read()
 }
 

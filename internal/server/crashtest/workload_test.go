@@ -152,7 +152,7 @@ func (w *workload) outcome(next world) world {
 	}
 	copied, err := start(w.disk.Copy(), clockAt(w.clock.Load()))
 	must(w.t, err)
-	defer copied.stop()
+	defer func() { _ = copied.stop() }()
 	found, err := copied.expect(w.world, next)
 	must(w.t, err)
 	return found
