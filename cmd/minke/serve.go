@@ -29,6 +29,10 @@ type serveCommand struct {
 	PortOffset     int          `group:"Network" placeholder:"N" help:"Add N to every default port."`
 	RPCPort        *server.Port `group:"Network" placeholder:"PORT" name:"rpc-port" help:"HBase RPC: a port, 0 for a free one, or off (default: 16000)."`
 	ZookeeperPort  *server.Port `group:"Network" placeholder:"PORT" help:"The ZooKeeper protocol, through which clients find the server (default: 2181)."`
+	RESTPort       *server.Port `group:"Network" placeholder:"PORT" name:"rest-port" help:"REST (default: 8080)."`
+	ThriftPort     *server.Port `group:"Network" placeholder:"PORT" help:"Thrift 1 (default: 9090)."`
+	Thrift2Port    *server.Port `group:"Network" placeholder:"PORT" name:"thrift2-port" env:"MINKE_THRIFT2_PORT" help:"Thrift 2 (default: 9091)."`
+	AllowHost      []string     `group:"Network" placeholder:"NAME" help:"A public DNS name under which HTTP clients reach the server."`
 	BulkLoadFolder []string     `group:"Network" placeholder:"DIR" help:"A folder from which clients may bulk load. Needed beyond loopback."`
 
 	CompactionMinFiles      int           `group:"Compaction" placeholder:"N" default:"3" help:"Files in a family at which a minor compaction starts."`
@@ -62,7 +66,8 @@ func (c *serveCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("minke ready: rpc %s, zookeeper %s, data %s\n", cmp.Or(s.RPC, "off"), cmp.Or(s.ZooKeeper, "off"), cmp.Or(options.Data, "in memory"))
+	fmt.Printf("minke ready: rpc %s, zookeeper %s, rest %s, thrift %s, thrift2 %s, data %s\n", cmp.Or(s.RPC, "off"), cmp.Or(s.ZooKeeper, "off"),
+		cmp.Or(s.REST, "off"), cmp.Or(s.Thrift, "off"), cmp.Or(s.Thrift2, "off"), cmp.Or(options.Data, "in memory"))
 	select {
 	case <-stopping.Done():
 	case <-s.StopRequested():
@@ -83,6 +88,12 @@ func (c *serveCommand) options() server.Options {
 		RPCPort:         c.port(c.RPCPort, server.DefaultRPCPort),
 		ZooKeeperPort:   c.port(c.ZookeeperPort, server.DefaultZooKeeperPort),
 		BulkLoadFolders: c.BulkLoadFolder,
+		Gateways: &server.Gateways{
+			REST:         c.port(c.RESTPort, server.DefaultRESTPort),
+			Thrift:       c.port(c.ThriftPort, server.DefaultThriftPort),
+			Thrift2:      c.port(c.Thrift2Port, server.DefaultThrift2Port),
+			AllowedHosts: c.AllowHost,
+		},
 	}
 	if !c.InMemory {
 		options.Data = cmp.Or(c.Data, defaultDataFolder)

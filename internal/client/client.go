@@ -25,6 +25,8 @@ type Config struct {
 	Znode     string
 	// Local is a server in this process. It takes every call, and may stamp and sort the cells of a mutation in place.
 	Local Service
+	// LocalAddress is the host:port that Local gives as its own, in the places of regions for instance.
+	LocalAddress string
 
 	// User is the name under which calls are made (default "minke").
 	User string
@@ -55,6 +57,7 @@ type Client struct {
 // New returns a client, which must be closed.
 func New(config Config) *Client {
 	config.Znode = cmp.Or(config.Znode, "/hbase")
+	config.LocalAddress = cmp.Or(config.LocalAddress, localAddress)
 	config.User = cmp.Or(config.User, "minke")
 	config.CallTimeout = cmp.Or(config.CallTimeout, time.Minute)
 	config.RetryFor = cmp.Or(config.RetryFor, time.Minute)
@@ -73,11 +76,11 @@ type server interface {
 	invoke(call *op.Call, service, method string, request, response proto.Message) error
 }
 
-// localAddress is where a server in this process says that it is.
+// localAddress is where a server in this process says that it is, by default.
 const localAddress = "localhost:0"
 
 func (c *Client) server(ctx context.Context, address string) (server, *op.Call) {
-	call := &op.Call{User: &op.User{Name: c.config.User}, Address: localAddress, Timeout: c.config.CallTimeout}
+	call := &op.Call{User: &op.User{Name: c.config.User}, Address: c.config.LocalAddress, Timeout: c.config.CallTimeout}
 	if c.config.Local != nil {
 		return local{c.config.Local}, call
 	}

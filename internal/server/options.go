@@ -31,6 +31,8 @@ type Options struct {
 	Insecure               bool
 	RPCPort, ZooKeeperPort Port
 	BulkLoadFolders        []string
+	// Gateways is nil for a server without REST and Thrift.
+	Gateways *Gateways
 
 	// Now is the clock for timestamps, TTLs and leases; nil is the system's.
 	Now func() time.Time

@@ -28,6 +28,8 @@ type Server struct {
 	Service *service.Service
 	// RPC and ZooKeeper are the host:port of each listener, or empty if it is off.
 	RPC, ZooKeeper string
+	// REST, Thrift and Thrift2 are the same for the gateways.
+	REST, Thrift, Thrift2 string
 
 	stopRequested chan struct{}
 	// closers undo the steps of Start.
@@ -88,10 +90,17 @@ func (s *Server) start(o *Options) error {
 	if err != nil {
 		return err
 	}
+	gateways, err := s.listenForGateways(host, o.Gateways)
+	if err != nil {
+		return err
+	}
 	if err := s.startDatabase(o, !host.IsLoopback()); err != nil {
 		return err
 	}
-	return s.serve(o, rpcListener, zooKeeperListener)
+	if err := s.serve(o, rpcListener, zooKeeperListener); err != nil {
+		return err
+	}
+	return s.serveGateways(o, gateways, rpcListener)
 }
 
 func (s *Server) openStore(o *Options) error {
