@@ -77,14 +77,16 @@ func Serve(listener net.Listener, options Options) *Server {
 }
 
 func (s *Server) track(conn net.Conn, state http.ConnState) {
-	if state == http.StateNew {
+	switch state {
+	case http.StateNew:
 		s.running.Add(1)
 		if s.connections.Add(1) > tcp.MaxConnections {
 			conn.Close()
 		}
-	} else if state == http.StateClosed {
+	case http.StateClosed:
 		s.connections.Add(-1)
 		s.running.Done()
+	default:
 	}
 }
 
