@@ -81,7 +81,7 @@ func (f *family) followHint(hint cell.Key) {
 		f.next()
 	case families > 0:
 		f.nextRow()
-	case f.rules.column.length == 0 || !at.follows(f.top.KV.Key()):
+	case f.rules.column.length == 0 && !f.rules.raw || !at.follows(f.top.KV.Key()):
 		// A jump out of the empty qualifier would miss family markers.
 		f.next()
 	default:

@@ -25,7 +25,7 @@ final class Schema {
      * and loops when it seeks on from a marker among them. So: no small blocks, column seeks, TTL or selective raw scans.
      */
     EMPTY_QUALIFIER,
-    /** Has no ROWCOL bloom filter, and one marker in each write. */
+    /** Has no ROWCOL bloom filter, no MIN_VERSIONS above 1, and one marker in each write. */
     NEW_VERSION_BEHAVIOR
   }
 
@@ -57,7 +57,7 @@ final class Schema {
     if (style != Style.EMPTY_QUALIFIER && dice.oneIn(3, "expired-up-to")) {
       long cutoff = dice.between(1, Words.LAST_TICK / 2) * Dice.TICK + Dice.TICK / 2;
       family.setTimeToLive((int) ((System.currentTimeMillis() - cutoff) / 1000));
-      if (dice.oneIn(2, "min-versions")) family.setMinVersions(dice.between(1, Math.min(versions, 2)));
+      if (dice.oneIn(2, "min-versions")) family.setMinVersions(dice.between(1, style == Style.NEW_VERSION_BEHAVIOR ? 1 : Math.min(versions, 2)));
     }
     if (style == Style.PLAIN && dice.oneIn(2, "keep-deleted")) {
       family.setKeepDeletedCells(dice.pick(KeepDeletedCells.TRUE, KeepDeletedCells.TTL));
