@@ -57,7 +57,7 @@ var badTexts = map[string]string{
 	"PrefixFilter('a') AND":                 "expected a filter",
 	"PageFilter(-1)":                        "PageFilter: its numbers must not be negative",
 	"ColumnCountGetFilter(3000000000)":      "does not take",
-	"ValueFilter(=, 'Tern')":                "starts with binary:",
+	"ValueFilter(=, 'Tern')":                "starts with binary, binaryprefix",
 	"ValueFilter(==, 'binary:a')":           "expected one of",
 	"ValueFilter(>, 'substring:T')":         "only with = and !=",
 	"ValueFilter(=, 'regexstring:(')":       ") is missing",
