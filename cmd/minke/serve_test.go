@@ -87,7 +87,7 @@ func TestFlagsComeBeforeVariablesAndThoseBeforeTheFile(t *testing.T) {
 	} {
 		command := minke(t, "serve", "--config", file, test.flag)
 		command.Env = append(command.Env, test.variable)
-		if line := ready(t, command); !strings.Contains(line, ", data "+test.want) {
+		if line := ready(t, command); !strings.Contains(line, "zookeeper off") || !strings.Contains(line, "thrift2 off, data "+test.want) {
 			t.Errorf("with %s and %s: %s", test.variable, test.flag, line)
 		}
 	}
