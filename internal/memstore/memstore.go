@@ -19,6 +19,7 @@ type Memstore struct {
 	refs                atomic.Int32
 	oldest, newest      atomic.Int64
 	hasTags, hasDeletes atomic.Bool
+	hidesOlder          atomic.Bool
 
 	// The writer's own.
 	arena  arena
@@ -76,6 +77,9 @@ func (m *Memstore) HasTags() bool { return m.hasTags.Load() }
 // HasDeletes reports whether any cell is a delete marker.
 func (m *Memstore) HasDeletes() bool { return m.hasDeletes.Load() }
 
+// HidesOlder reports whether any cell is a marker that also covers the timestamps before its own.
+func (m *Memstore) HidesOlder() bool { return m.hidesOlder.Load() }
+
 // Counts must not be called during an Insert: it is for the writer, or for after the last write.
 func (m *Memstore) Counts() Counts { return m.counts }
 
@@ -117,8 +121,9 @@ func (m *Memstore) account(cells cell.Block, seq uint64) (count int) {
 		if timestamp > m.newest.Load() {
 			m.newest.Store(timestamp)
 		}
-		if c.Type() != cell.Put && !m.hasDeletes.Load() {
+		if kind := c.Type(); kind != cell.Put && !m.hidesOlder.Load() {
 			m.hasDeletes.Store(true)
+			m.hidesOlder.Store(kind == cell.DeleteColumn || kind == cell.DeleteFamily)
 		}
 		if len(c.Tags()) > 0 && !m.hasTags.Load() {
 			m.hasTags.Store(true)

@@ -29,7 +29,7 @@ func (m *memtable) release() {
 // source returns an iterator, or nil if the memstore has nothing that is wanted.
 func (m *memtable) source(want *scan.Want) cell.Iterator {
 	oldest, newest := m.TimeRange()
-	if m.HasDeletes() {
+	if m.HidesOlder() {
 		oldest = 0
 	}
 	if !want.Overlaps(oldest, newest) {
