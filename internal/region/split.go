@@ -32,6 +32,28 @@ func (r *Region) SplitPoint() ([]byte, error) {
 	return reader.MiddleRow(largest.Range)
 }
 
+// Halves returns the bytes that the region holds, and a row that divides a read of them roughly in two, or nil.
+func (r *Region) Halves() (size int64, middle []byte, err error) {
+	v, err := r.acquire()
+	if err != nil {
+		return 0, nil, err
+	}
+	defer v.release()
+	var stored, largest int64
+	for i := range v.families {
+		stored += shares(v.families[i].files)
+		for m := range v.families[i].memtables {
+			if size += m.Size(); m.Size() > largest {
+				largest, middle = m.Size(), m.MiddleRow()
+			}
+		}
+	}
+	if stored > size {
+		middle, err = r.SplitPoint()
+	}
+	return size + stored, middle, err
+}
+
 // Measure estimates the bytes of a file that lie within an entry's range, for a split. It says empty only if that is
 // certain. The share is below the file's size if the file has other rows too, which marks the entry for a rewrite.
 func (r *Region) Measure(entry schema.StoreFile) (share int64, empty bool) {

@@ -13,7 +13,7 @@ import (
 
 // endpointCall is a call of a built-in coprocessor endpoint on one region.
 type endpointCall struct {
-	data    op.Data
+	service *Service
 	call    *op.Call
 	region  op.RegionName
 	method  string
@@ -53,7 +53,7 @@ func (e *endpointCall) mutateRows() (proto.Message, error) {
 	write, err := new(wire.Request).MutateRows(e.request)
 	applied := true
 	if err == nil && len(write.Mutations) > 0 {
-		applied, err = e.data.Mutate(e.call, e.region, write, new(op.Results))
+		applied, err = e.service.Mutate(e.call, e.region, write, new(op.Results))
 	}
 	return &pb.MutateRowsResponse{Processed: &applied}, err
 }
@@ -76,7 +76,7 @@ func (e *endpointCall) scan(scan *op.Scan, visit func(*op.Results) (more bool, e
 	var rows op.Results
 	for {
 		rows.Truncate(0)
-		reply, err := e.data.Scan(e.call, &request, &rows)
+		reply, err := e.service.Scan(e.call, &request, &rows)
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func (e *endpointCall) scan(scan *op.Scan, visit func(*op.Results) (more bool, e
 		}
 		request.Scan, request.ScannerID = nil, reply.ScannerID
 		if !more || err != nil {
-			_, _ = e.data.Scan(e.call, &op.ScanRequest{ScannerID: reply.ScannerID, Close: true}, &rows) // Failing that, its lease runs out.
+			_, _ = e.service.Scan(e.call, &op.ScanRequest{ScannerID: reply.ScannerID, Close: true}, &rows) // Failing that, its lease runs out.
 			return err
 		}
 	}

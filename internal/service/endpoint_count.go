@@ -2,6 +2,7 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -41,25 +42,42 @@ func (e *endpointCall) count() (proto.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.CountResponse{Rows: new(uint64)}
-	keyBytes, deadline := 0, time.Now().Add(countPeriod)
-	return reply, e.scan(firstCells(scan), func(rows *op.Results) (bool, error) {
-		count := uint64(len(rows.Rows))
-		if every := min(request.GetEvery(), 1<<62); every > 0 {
-			for i := every - 1 - (request.GetBefore()+*reply.Rows)%every; i < count; i += every {
-				key := rowKey(rows, int(i))
-				reply.Keys, keyBytes = append(reply.Keys, key), keyBytes+len(key)
-			}
-		}
-		*reply.Rows += count
-		if count > 0 && (keyBytes > maxCountKeys || time.Now().After(deadline)) {
-			reply.ResumeAfter = rowKey(rows, len(rows.Rows)-1)
-		}
-		return reply.ResumeAfter == nil, nil
+	t := &tally{CountRequest: &request, reply: &pb.CountResponse{Rows: new(uint64)}, deadline: time.Now().Add(countPeriod)}
+	second := e.countSecondHalf(scan, request.GetEvery() > 0, t.deadline)
+	err = e.scan(firstCells(scan), func(rows *op.Results) (bool, error) {
+		return t.add(len(rows.Rows), func(i int) []byte { return rowKey(rows, i) }), nil
 	})
+	if second != nil {
+		err = cmp.Or(err, second.addTo(t))
+	}
+	return t.reply, err
+}
+
+// tally builds the reply to one call of Count.
+type tally struct {
+	*pb.CountRequest
+	reply    *pb.CountResponse
+	keyBytes int
+	deadline time.Time
+}
+
+// add counts the next rows, and reports whether the call goes on. It asks for the last key and for those that the client wants.
+func (t *tally) add(rows int, key func(index int) []byte) bool {
+	count := uint64(rows)
+	if every := min(t.GetEvery(), 1<<62); every > 0 {
+		for i := every - 1 - (t.GetBefore()+*t.reply.Rows)%every; i < count; i += every {
+			wanted := bytes.Clone(key(int(i)))
+			t.reply.Keys, t.keyBytes = append(t.reply.Keys, wanted), t.keyBytes+len(wanted)
+		}
+	}
+	*t.reply.Rows += count
+	if count > 0 && (t.keyBytes > maxCountKeys || time.Now().After(t.deadline)) {
+		t.reply.ResumeAfter = bytes.Clone(key(rows - 1))
+	}
+	return t.reply.ResumeAfter == nil
 }
 
 func rowKey(rows *op.Results, index int) []byte {
 	first, _ := rows.RowCells(index).Cut()
-	return bytes.Clone(first.Row())
+	return first.Row()
 }

@@ -2,6 +2,7 @@
 package service
 
 import (
+	"sync"
 	"time"
 
 	"github.com/minkedb/minke/internal/catalog"
@@ -41,7 +42,9 @@ type Service struct {
 	config  Config
 
 	scanners *scanners
-	uploads  uploads
+	// halving is held by the one count that uses a second core.
+	halving sync.Mutex
+	uploads uploads
 }
 
 // New returns the door. Close ends its scanners.
