@@ -108,6 +108,7 @@ func (c *conn) handOver(call *call, size int) error {
 	call.detach()
 	if call.lane().enter(call) {
 		c.server.workers.start(c.in.ctx, call)
+		c.in.workersStarted = true
 	}
 	return nil
 }

@@ -25,6 +25,9 @@ type input struct {
 	// idleUntil is when a wait between frames gives up; zero is never.
 	idleUntil time.Time
 
+	// workersStarted is set when a call has gone to a worker since the last read.
+	workersStarted bool
+
 	buffer *[readBufferSize]byte
 	unread []byte
 	// deadline is the socket's. tryRead is the method, bound once, and err its outcome.
@@ -76,7 +79,8 @@ func (in *input) readAvailable(fd uintptr) bool {
 	}
 	kept := copy(in.buffer[:], in.unread)
 	in.unread = in.buffer[:kept]
-	count, err := readNow(fd, in.buffer[kept:])
+	count, err := readNow(fd, in.buffer[kept:], in.workersStarted)
+	in.workersStarted = false
 	switch {
 	case errors.Is(err, syscall.EAGAIN):
 		if kept == 0 {

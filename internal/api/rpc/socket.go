@@ -6,11 +6,24 @@ import "golang.org/x/sys/unix"
 const maxVectors = 1024
 
 // readNow and writeNow work on a non-blocking socket, which signals do not interrupt.
+//
+// An ordinary system call wakes the runtime's monitor thread, which then polls every 20 microseconds. For a client
+// that sends one short call at a time that costs more than the call, so short reads and writes go unannounced.
 
-func readNow(fd uintptr, dst []byte) (int, error) { return unix.Read(int(fd), dst) }
+// readNow must be told of calls that have left for workers, since only the monitor preempts one that runs long.
+func readNow(fd uintptr, dst []byte, workersStarted bool) (int, error) {
+	if workersStarted {
+		return unix.Read(int(fd), dst)
+	}
+	return readUnannounced(int(fd), dst)
+}
 
 // writeNow returns how much the socket took. After an error that is nothing, and a blocking write finds the cause.
-func writeNow(fd uintptr, buffers [][]byte) int {
-	count, _ := unix.Writev(int(fd), buffers[:min(len(buffers), maxVectors)])
+func writeNow(fd uintptr, buffers [][]byte) (count int) {
+	if len(buffers) == 1 && len(buffers[0]) <= flushSize {
+		count, _ = writeUnannounced(int(fd), buffers[0])
+	} else {
+		count, _ = unix.Writev(int(fd), buffers[:min(len(buffers), maxVectors)])
+	}
 	return max(count, 0)
 }
