@@ -108,7 +108,7 @@ func (x *exchange) outcome(name string, from thrift.TProtocol) (result outcome, 
 	m, known := x.methods[name]
 	err := x.in.refusal
 	if err == nil {
-		err = x.arguments.readAll(x.ctx, from, m.parameters)
+		err = x.readAll(x.ctx, from, m.parameters)
 	}
 	if err == nil {
 		err = x.in.end()
