@@ -55,7 +55,15 @@ func hbaseDescriptors(t *testing.T) *protoregistry.Files {
 	if err != nil {
 		t.Fatal(err)
 	}
-	files, err := protodesc.FileOptions{AllowUnresolvable: true}.NewFiles(&set) // One import names a shaded path.
+	// Shading has put a prefix before the imports of protobuf's own files, but not before their names.
+	for _, file := range set.File {
+		for i, imported := range file.Dependency {
+			if at := strings.Index(imported, "google/protobuf/"); at > 0 {
+				file.Dependency[i] = imported[at:]
+			}
+		}
+	}
+	files, err := protodesc.NewFiles(&set)
 	if err != nil {
 		t.Fatal(err)
 	}
