@@ -98,7 +98,7 @@ func Start(config Config) (*Node, error) {
 	policy.MinFiles = cmp.Or(config.Tuning.MinFilesToCompact, policy.MinFiles)
 	policy.MaxFiles = max(policy.MaxFiles, policy.MinFiles)
 	policy.MajorInterval = cmp.Or(config.Tuning.MajorInterval, policy.MajorInterval)
-	n.env = region.Env{Log: n.log, Clock: clock(config.Now), Nonces: region.NewNonces(n.budget.nonces), Policy: policy}
+	n.env = region.Env{Log: n.log, Clock: region.ClockFunc(config.Now), Nonces: region.NewNonces(n.budget.nonces), Policy: policy}
 
 	if err := n.recover(state); err != nil {
 		n.stop()
@@ -191,11 +191,6 @@ func (n *Node) settleCatalog() error {
 		return nil
 	})
 }
-
-type clock func() time.Time
-
-func (c clock) Now() time.Time      { return c() }
-func (clock) Sleep(d time.Duration) { time.Sleep(d) }
 
 // signal wakes one goroutine, now or when it next waits.
 type signal chan struct{}

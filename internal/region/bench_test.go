@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/minkedb/minke/internal/cell"
 	"github.com/minkedb/minke/internal/op"
@@ -26,7 +27,7 @@ type hotPath struct {
 
 func newHotPath(t testing.TB, families ...string) *hotPath {
 	h := &hotPath{fixture: newFixture(t, families...)}
-	h.env.Log, h.env.Clock = &instantLog{}, SystemClock{}
+	h.env.Log, h.env.Clock = &instantLog{}, ClockFunc(time.Now)
 	return h
 }
 

@@ -34,14 +34,14 @@ type Clock interface {
 	Sleep(time.Duration)
 }
 
-// SystemClock is the real Clock.
-type SystemClock struct{}
+// ClockFunc is a Clock that tells the time by calling itself, and really sleeps.
+type ClockFunc func() time.Time
 
-// Now is time.Now.
-func (SystemClock) Now() time.Time { return time.Now() }
+// Now calls the function.
+func (now ClockFunc) Now() time.Time { return now() }
 
 // Sleep is time.Sleep.
-func (SystemClock) Sleep(d time.Duration) { time.Sleep(d) }
+func (ClockFunc) Sleep(d time.Duration) { time.Sleep(d) }
 
 // Host is the node, as its regions see it. Regions call it concurrently and with their locks held, so it must not
 // call back into a region, but for ID and Info, nor wait for a goroutine that does.
